@@ -1,0 +1,54 @@
+"""Words to the stems that ranking uses."""
+
+from collections.abc import Iterable
+
+import Stemmer
+
+from salton.analysis.stopwords import STOPWORDS
+from salton.analysis.words import pairs, split_words, unspaced_runs
+from salton.errors import InputError
+
+NO_LANGUAGE = "none"
+
+
+def stop_set(stopwords: Iterable[str]) -> frozenset[str]:
+    if isinstance(stopwords, str):
+        raise InputError("stopwords takes a list of words, not one string")
+    return frozenset(word for entry in stopwords for word in split_words(entry))
+
+
+def default_stopwords(language: str) -> list[str]:
+    return STOPWORDS.get(language, [])
+
+
+def ranked_words(text: str) -> list[str]:
+    """The words of free text. A run in an unspaced script gives its pairs of characters."""
+    if text.isascii():
+        return split_words(text)
+    return [word for run in unspaced_runs(text) for word in pairs(run) or run]
+
+
+class Analyzer:
+    """The language settings of one index."""
+
+    def __init__(self, language: str, stopwords: Iterable[str]) -> None:
+        self.language = language
+        self.stopwords = stop_set(stopwords)
+        if language not in (known := [*Stemmer.algorithms(), NO_LANGUAGE]):
+            raise InputError(f"unknown language {language!r}; choose from {', '.join(known)}")
+        # No cache: it is slower than stemming, and would be state shared between threads.
+        self._stemmer = None if language == NO_LANGUAGE else Stemmer.Stemmer(language, 0)
+
+    def stems(self, words: list[str]) -> list[str]:
+        if self._stemmer is None:
+            return words
+        stems: list[str] = self._stemmer.stemWords(words)
+        if "" in stems:
+            return [stem or word for stem, word in zip(stems, words, strict=True)]
+        return stems
+
+    def query_stems(self, text: str, stopwords: frozenset[str] | None = None) -> list[str]:
+        """The stems of free text, without its stop words unless nothing else is left."""
+        dropped = self.stopwords if stopwords is None else stopwords
+        words = ranked_words(text)
+        return self.stems([word for word in words if word not in dropped] or words)

@@ -1,0 +1,111 @@
+"""Text to words. This is the one definition of a word, for documents and queries alike.
+
+ASCII characters other than letters, digits, `+` and `#` always end a word and never affect the
+next one. The indexer relies on that to analyse each distinct piece of text once.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
+
+# C++ and C# are words of their own; the signs are symbols anywhere else.
+_ASCII_WORD = re.compile(r"[a-z](?:\+\+|#)(?![a-z])|[a-z0-9]+")
+_ASCII_PATTERN_WORD = re.compile(r"[a-z](?:\+\+|#)(?![a-z])|[a-z0-9*?]+")
+
+_UNSPACED = (
+    r"[[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+    r"&&[\p{L}\p{Nl}]]"
+)
+# Soft hyphens, joiners, direction marks and variation selectors sit inside words unseen.
+_INVISIBLE = r"[\p{Default_Ignorable_Code_Point}--\u200b]"
+_MARK = rf"[\p{{M}}\uff9e\uff9f{_INVISIBLE}]"
+_FRACTION = r"\p{Decomposition_Type=Fraction}"
+_STROKED = str.maketrans(
+    {"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ŧ": "t", "ı": "i", "æ": "ae", "œ": "oe"}
+)
+
+
+class Token(NamedTuple):
+    """A word, and the characters of the original text that it came from."""
+
+    word: str
+    start: int
+    end: int
+
+
+@cache
+def _compiled(pattern: str) -> Any:
+    import regex  # Only text beyond ASCII pays for this import.
+
+    return regex.compile(pattern, regex.V1)
+
+
+@cache
+def _word_pattern(wildcards: bool) -> Any:
+    letter = rf"[[\p{{L}}\p{{N}}{'*?' * wildcards}]--{_UNSPACED}--{_FRACTION}--{_INVISIBLE}]"
+    return _compiled(
+        r"[A-Za-zＡ-Ｚａ-ｚ](?:[+＋]{2}|[#＃♯])(?![A-Za-zＡ-Ｚａ-ｚ])"
+        rf"|{letter}[{letter}[{_MARK}--{_UNSPACED}]]*|{_UNSPACED}{_MARK}*|{_FRACTION}"
+    )
+
+
+def fold(text: str) -> str:
+    """Remove the differences of Unicode form, letter case and Latin accents."""
+    if text.isascii():
+        return text.lower()
+    text = unicodedata.normalize("NFKD", unicodedata.normalize("NFKC", text).casefold())
+    text = _compiled(rf"{_INVISIBLE}|(?<=\p{{Latin}})[\p{{M}}{_INVISIBLE}]+").sub("", text)
+    return unicodedata.normalize("NFC", text.lower().translate(_STROKED))
+
+
+@lru_cache(maxsize=2**14)
+def _folded_words(written: str, wildcards: bool) -> list[str]:
+    """Folding can bring new boundaries to light: ½ becomes 1⁄2."""
+    found: list[str] = _word_pattern(wildcards).findall(fold(written.replace("♯", "#")))
+    return found
+
+
+def split_words(text: str, wildcards: bool = False) -> list[str]:
+    """The folded words of `text`. With `wildcards`, `*` and `?` count as letters."""
+    if text.isascii():
+        return (_ASCII_PATTERN_WORD if wildcards else _ASCII_WORD).findall(text.lower())
+    written = _word_pattern(wildcards).findall(text)
+    return [word for piece in written for word in _folded_words(piece, wildcards)]
+
+
+def tokens(text: str) -> Iterator[Token]:
+    """The words of `split_words`, each with its place in `text`."""
+    if text.isascii():
+        for found in _ASCII_WORD.finditer(text.lower()):
+            yield Token(found[0], *found.span())
+        return
+    for found in _word_pattern(False).finditer(text):
+        for word in _folded_words(found[0], False):
+            yield Token(word, *found.span())
+
+
+def is_unspaced(word: str) -> bool:
+    """Whether the word is one character of a script that is written without spaces."""
+    return not word.isascii() and _compiled(_UNSPACED).match(word) is not None
+
+
+def unspaced_runs(text: str) -> Iterator[list[str]]:
+    """The words of `text`, with neighbouring characters of unspaced scripts kept together."""
+    run: list[str] = []
+    run_end = -1
+    for word, start, end in tokens(text):
+        unspaced = is_unspaced(word)
+        if run and not (unspaced and start <= run_end):
+            yield run
+            run = []
+        run.append(word)
+        run_end = end if unspaced else -1
+    if run:
+        yield run
+
+
+def pairs(run: list[str]) -> list[str]:
+    """Neighbouring characters, two by two: what free text is ranked by in unspaced scripts."""
+    return list(map(str.__add__, run, run[1:]))

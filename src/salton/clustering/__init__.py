@@ -1,0 +1,1 @@
+"""Orders of documents that make good clusters."""

@@ -1,0 +1,1 @@
+"""Documents to segments: fields, inversion, commits and merges."""

@@ -1,0 +1,14 @@
+"""The stated limits. Input past one is refused with a message that names it."""
+
+DOCUMENT_BYTES = 256 * 2**20
+DOCUMENT_DEPTH = 32
+VALUES_PER_FIELD = 1_000_000
+FIELDS = 4096
+FIELD_WEIGHT = 16
+QUERY_CHARACTERS = 1_000_000
+QUERY_DEPTH = 100
+NEAR_DISTANCE = 1000
+SPELLING_DISTANCE = 2
+WILDCARD_CHARACTERS = 255
+# Each of these reads the whole vocabulary: `*itis`, `word~1`.
+VOCABULARY_SCANS = 500

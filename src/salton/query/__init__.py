@@ -1,0 +1,1 @@
+"""Boolean queries: the tree, and the parser that builds it from text."""

@@ -1,0 +1,117 @@
+"""The query tree. The parser builds it from text, and programs can build it directly.
+
+Text in a node is data: it is analysed like a document, and never read as syntax. `position` is
+where the parser found a node, for error messages.
+"""
+
+from typing import Any
+
+from msgspec import Struct
+
+
+class Query(Struct, frozen=True, gc=False):
+    """A condition on documents. Combine conditions with `&`, `|` and `~`."""
+
+    def __and__(self, other: "Query") -> "Query":
+        return And((self, other))
+
+    def __or__(self, other: "Query") -> "Query":
+        return Or((self, other))
+
+    def __invert__(self) -> "Query":
+        return Not(self)
+
+
+class Words(Query, frozen=True):
+    """One word, or several in a row: a phrase."""
+
+    text: str
+    position: int | None = None
+
+
+class Wildcard(Query, frozen=True):
+    """Like `Words`, where `*` stands for any characters of a word and `?` for one or none."""
+
+    text: str
+    position: int | None = None
+
+
+class Fuzzy(Query, frozen=True):
+    """Any word within `distance` insertions, deletions, changes or swaps of neighbours."""
+
+    text: str
+    distance: int = 1
+    position: int | None = None
+
+
+class Near(Query, frozen=True):
+    """Both sides, not overlapping, with at most `distance` words between them."""
+
+    left: Query
+    right: Query
+    distance: int
+    ordered: bool = False
+    position: int | None = None
+
+
+class Equals(Query, frozen=True):
+    """The whole value, exactly. A parsed value is text, and is read as the field's kind."""
+
+    value: Any
+    position: int | None = None
+
+
+class Range(Query, frozen=True):
+    """Numbers or dates between two ends. None leaves an end open."""
+
+    low: Any = None
+    high: Any = None
+    include_low: bool = True
+    include_high: bool = True
+    position: int | None = None
+
+
+class Present(Query, frozen=True):
+    """The field has a value."""
+
+    position: int | None = None
+
+
+class In(Query, frozen=True):
+    """Aims every leaf of `query` at any of `fields`. An inner `In` overrides an outer one."""
+
+    fields: tuple[str, ...]
+    query: Query
+    position: int | None = None
+
+
+class Boost(Query, frozen=True):
+    """Multiplies the weight of the words in `query`. The hits stay the same."""
+
+    query: Query
+    factor: float
+
+
+class And(Query, frozen=True):
+    """All of the clauses. With none, every document."""
+
+    clauses: tuple[Query, ...]
+
+
+class Or(Query, frozen=True):
+    """Any of the clauses. With none, no document."""
+
+    clauses: tuple[Query, ...]
+
+
+class Not(Query, frozen=True):
+    """Every document that `query` does not match."""
+
+    query: Query
+
+
+class Line(Query, frozen=True):
+    """The hits of an earlier line of a search strategy."""
+
+    number: int
+    position: int | None = None

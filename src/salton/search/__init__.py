@@ -1,0 +1,1 @@
+"""The two levels at query time."""

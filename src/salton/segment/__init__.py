@@ -1,0 +1,1 @@
+"""The structures inside a segment file: each one's layout, writer and reader."""

@@ -1,0 +1,1 @@
+"""Files, checksums, the manifest, commits and the writer's lock."""
