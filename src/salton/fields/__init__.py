@@ -1,0 +1,1 @@
+"""Fields: their kinds, and how their values become keys of the lexicon."""

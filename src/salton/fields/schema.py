@@ -1,0 +1,139 @@
+"""What an index knows about its fields and its language."""
+
+import difflib
+from collections.abc import Iterable, Mapping
+from functools import cached_property, lru_cache
+from typing import Any, Literal, get_args
+
+import msgspec
+
+from salton import limits
+from salton.analysis.analyzer import Analyzer, default_stopwords, stop_set
+from salton.errors import InputError
+
+Kind = Literal["text", "descriptor", "number", "date", "boolean", "stored"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+ID = "id"
+DEFAULT_CLUSTER_SIZE = 64
+CLUSTER_SIZES = tuple(2**power for power in range(10))
+
+# A term of the lexicon is a tag and a key. Tag 0 is for stems; each field has four more.
+STEMS = 0
+WORDS, VALUES, HEADINGS, PAIRS = 1, 2, 3, 0
+TAGS_PER_FIELD = 4
+
+
+class Field(msgspec.Struct, frozen=True):
+    """A field's kind, its weight in ranking, and whether unfielded queries search it."""
+
+    kind: Kind = "text"
+    weight: int = 1
+    default: bool = True
+
+
+FieldSettings = Mapping[str, Field | str]
+
+
+class KnownField(msgspec.Struct, frozen=True):
+    name: str
+    number: int
+    kind: Kind
+    weight: int = 1
+    default: bool = False
+    declared: bool = False
+
+    @property
+    def has_words(self) -> bool:
+        return self.kind in ("text", "descriptor") and self.name != ID
+
+    def tag(self, use: int) -> int:
+        """The tag of the field's WORDS, whole VALUES, folded HEADINGS or character PAIRS."""
+        return (self.number + 1) * TAGS_PER_FIELD + use
+
+
+class Schema(msgspec.Struct, dict=True):
+    """Fields are only ever added, so their numbers hold for every segment."""
+
+    language: str
+    stopwords: list[str]
+    cluster_size: int | None = None  # None lets `optimize` choose.
+    default_fields: list[str] | None = None
+    fields: dict[str, KnownField] = {}
+
+    @cached_property
+    def analyzer(self) -> Analyzer:
+        return _analyzer(self.language, tuple(self.stopwords))
+
+    @cached_property
+    def searched(self) -> list[KnownField]:
+        """The default fields."""
+        return [field for field in self.fields.values() if field.default]
+
+    @property
+    def tag_count(self) -> int:
+        return (len(self.fields) + 1) * TAGS_PER_FIELD
+
+    def add(self, name: str, setting: Field, declared: bool) -> KnownField:
+        if len(self.fields) >= limits.FIELDS:
+            raise InputError(
+                f"an index has at most {limits.FIELDS:,} fields; "
+                "declare a field with many keys inside it as 'stored'",
+                field=name,
+            )
+        named = setting.default if self.default_fields is None else name in self.default_fields
+        default = named and setting.kind in ("text", "descriptor") and name != ID
+        field = KnownField(name, len(self.fields), setting.kind, setting.weight, default, declared)
+        self.fields[name] = field
+        self.__dict__.pop("searched", None)
+        return field
+
+    def unknown_field(self, name: str) -> str:
+        by_case = {known.casefold(): known for known in self.fields}
+        close = difflib.get_close_matches(name.casefold()[:200], by_case, 1)
+        if close:
+            return f"unknown field {name!r}; did you mean {by_case[close[0]]!r}?"
+        shown = ", ".join(list(self.fields)[:30]) or "none yet"
+        return f"unknown field {name!r}; the fields are {shown}. Quote the text to search for it"
+
+    def encode(self) -> msgspec.Raw:
+        return msgspec.Raw(msgspec.json.encode(self))
+
+
+_analyzer = lru_cache(maxsize=16)(Analyzer)
+decode_schema = msgspec.json.Decoder(Schema).decode
+
+
+def field_setting(name: Any, setting: Field | str) -> Field:
+    field = setting if isinstance(setting, Field) else Field(setting)  # type: ignore[arg-type]
+    if not isinstance(name, str):
+        raise InputError(f"a field's name is a string, not {name!r}")
+    if field.kind not in KINDS:
+        raise InputError(f"unknown kind {field.kind!r}; choose from {', '.join(KINDS)}", field=name)
+    if type(field.weight) is not int or not 1 <= field.weight <= limits.FIELD_WEIGHT:
+        raise InputError(f"a weight is a whole number from 1 to {limits.FIELD_WEIGHT}", field=name)
+    if name == ID and field.kind not in ("text", "number"):
+        raise InputError("ids are 'text' or 'number'", field=name)
+    return field
+
+
+def new_schema(
+    fields: FieldSettings | None = None,
+    language: str = "english",
+    stopwords: Iterable[str] | None = None,
+    default_fields: Iterable[str] | None = None,
+    cluster_size: int | None = None,
+) -> Schema:
+    if cluster_size is not None and cluster_size not in CLUSTER_SIZES:
+        raise InputError(f"cluster_size is a power of two from 1 to {CLUSTER_SIZES[-1]}")
+    if isinstance(default_fields, str):
+        raise InputError("default_fields takes a list of names, not one string")
+    if not isinstance(fields, Mapping | None):
+        raise InputError('fields takes a mapping, such as {"year": "number"}')
+    language = str(language).lower()
+    dropped = stop_set(default_stopwords(language) if stopwords is None else stopwords)
+    named = None if default_fields is None else list(default_fields)
+    schema = Schema(language, sorted(dropped), cluster_size and int(cluster_size), named)
+    _ = schema.analyzer  # Refuses an unknown language.
+    for name, setting in (fields or {}).items():
+        schema.add(name, field_setting(name, setting), declared=True)
+    return schema

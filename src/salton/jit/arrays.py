@@ -1,0 +1,121 @@
+"""What NumPy would do, for use inside kernels: scratch space, filling, searching and sorting."""
+
+from typing import Any
+
+import numpy as np
+
+from salton.jit.compiler import inline, kernel
+from salton.jit.spans import I64, Span, address_of, item_size, span_at
+
+# An arena is a span of words. Its first word says how many bytes are in use.
+_ARENA_HEAD = 64
+_SMALL_SORT = 12
+
+
+class ArenaFullError(Exception):
+    """The caller should try again with a larger arena."""
+
+
+@inline
+def reset(arena: I64) -> None:
+    arena[0] = _ARENA_HEAD - (address_of(arena) & 63)
+
+
+@inline
+def reserve(arena: I64, size: int) -> int:
+    """The address of `size` unused bytes, on a cache line. Restore `arena[0]` to free them."""
+    start = arena[0]
+    end = start + ((size + 63) & -64)
+    if end > len(arena) * 8:
+        raise ArenaFullError()
+    arena[0] = end
+    return address_of(arena) + start
+
+
+@inline
+def take(arena: I64, count: int, dtype: Any) -> Span[Any]:
+    return span_at(reserve(arena, count * item_size(dtype)), count, dtype)
+
+
+@inline
+def unused(arena: I64) -> I64:
+    """All free words, for output of unknown size. `take` then claims the first of them."""
+    return span_at(address_of(arena) + arena[0], len(arena) - ((arena[0] + 7) >> 3), np.int64)
+
+
+@inline
+def fill(values: Span[Any], value: Any) -> None:
+    for index in range(len(values)):
+        values[index] = value
+
+
+@inline
+def lower_bound(values: Span[int], start: int, value: int) -> int:
+    """The first place from `start` on whose value is not below `value`."""
+    size = len(values) - start
+    while size > 1:
+        half = size >> 1
+        start += half & ((values[start + half - 1] - value) >> 63)
+        size -= half
+    return start + 1 if size == 1 and values[start] < value else start
+
+
+@inline
+def _partition(keys: I64, low: int, high: int) -> int:
+    """Move a pivot to its final place, without a branch on the keys."""
+    # A scrambled choice, so that no order of the input is slow.
+    pivot_place = low + (((keys[low] ^ high) * 0x2545F4914F6CDD1D >> 33 & 0x7FFFFFFF) * (high - low) >> 31)
+    first, middle, last = keys[low], keys[pivot_place], keys[high - 1]
+    pivot = max(min(first, middle), min(max(first, middle), last))
+    if pivot != middle:
+        pivot_place = low if pivot == first else high - 1
+    keys[pivot_place] = last
+    boundary = low
+    for index in range(low, high - 1):
+        key = keys[index]
+        keys[index] = keys[boundary]
+        keys[boundary] = key
+        boundary += key < pivot + (index & 1)  # Equal keys go to both sides.
+    keys[high - 1] = keys[boundary]
+    keys[boundary] = pivot
+    return boundary
+
+
+@kernel
+def select_smallest(keys: I64, count: int) -> None:
+    """Bring the `count` smallest keys to the front, with the largest of them last."""
+    low, high = 0, len(keys)
+    while high - low > 1:
+        place = _partition(keys, low, high)
+        if place == count - 1:
+            return
+        if place < count:
+            low = place + 1
+        else:
+            high = place
+
+
+@kernel
+def sort(keys: I64, arena: I64) -> None:
+    mark = arena[0]
+    pending = take(arena, 128, np.int64)
+    depth, low, high = 0, 0, len(keys)
+    while high - low > _SMALL_SORT or depth:
+        if high - low > _SMALL_SORT:
+            place = _partition(keys, low, high)
+            # The larger side waits, which keeps the stack shallow.
+            if place - low < high - place:
+                pending[depth], pending[depth + 1], high = place + 1, high, place
+            else:
+                pending[depth], pending[depth + 1], low = low, place, place + 1
+            depth += 2
+        else:
+            depth -= 2
+            low, high = pending[depth], pending[depth + 1]
+    arena[0] = mark
+    for index in range(1, len(keys)):
+        key, place = keys[index], index
+        while place and keys[place - 1] > key:
+            keys[place] = keys[place - 1]
+            place -= 1
+        keys[place] = key

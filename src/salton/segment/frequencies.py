@@ -1,0 +1,86 @@
+"""A stem's payload: what scoring needs to know of each of its documents.
+
+    codes       uint16 for each document
+                below 32,768: (frequency - 1) << 12 | the document's length
+                else 32,768 + the frequency, or 65,535 if that does not fit
+    exceptions  from a multiple of 4, uint32 document and frequency for each code of 65,535
+
+A length kept beside the frequency saves scoring a cache miss for most documents.
+"""
+
+import numpy as np
+
+from salton.jit.compiler import apart, inline, kernel
+from salton.jit.spans import U8, U32, span_at
+from salton.segment.handle import Handle, read_number
+
+_LENGTH_BITS = 12
+_PACKED_FREQUENCY = 8
+_FREQUENCY_ONLY = 0x8000
+_EXCEPTION = 0xFFFF
+HIGHEST_IMPACT = 255
+# Impacts are stored for BM25's default parameters; other values loosen them at query time.
+DEFAULT_K1, DEFAULT_B = 1.2, 0.75
+
+
+@inline
+def exceptions_after(codes: int, count: int) -> int:
+    return (codes + 2 * count + 3) & -4
+
+
+@kernel
+def write_frequencies(address: int, holders: U32, frequencies: U32, lengths: U32) -> int:
+    """Returns the address after the payload, which takes at most 10 bytes a document, plus 2."""
+    codes = span_at(address, len(holders), np.uint16)
+    end = exceptions_after(address, len(holders))
+    for index in range(len(holders)):
+        frequency, length = frequencies[index], lengths[holders[index]]
+        if frequency <= _PACKED_FREQUENCY and length >> _LENGTH_BITS == 0:
+            codes[index] = (frequency - 1) << _LENGTH_BITS | length
+        else:
+            codes[index] = min(_FREQUENCY_ONLY + frequency, _EXCEPTION)
+            if _FREQUENCY_ONLY + frequency >= _EXCEPTION:
+                exception = span_at(end, 2, np.uint32)
+                exception[0], exception[1] = holders[index], frequency
+                end += 8
+    return end
+
+
+@inline
+def impact_bound(frequency: int, length: int, norm_base: float, norm_slope: float) -> int:
+    """BM25's factor for a frequency, in 255ths, rounded up."""
+    impact = frequency / (frequency + norm_base + norm_slope * length)
+    return min(int(HIGHEST_IMPACT * impact) + 1, HIGHEST_IMPACT)
+
+
+@kernel
+def write_byte_row(
+    row: U8,
+    holders: U32,
+    frequencies: U32,
+    lengths: U32,
+    cluster_bits: int,
+    norms: tuple[float, float],
+) -> None:
+    for index in range(len(holders)):
+        bound = impact_bound(frequencies[index], lengths[holders[index]], norms[0], norms[1])
+        cluster = holders[index] >> cluster_bits
+        row[cluster] = max(row[cluster], bound)
+
+
+@apart
+def _unpack_large(segment: Handle, code: int, document: int, exceptions: int) -> tuple[int, int]:
+    length = read_number(segment, segment.lengths, document)
+    if code != _EXCEPTION:
+        return code - _FREQUENCY_ONLY, length
+    while read_number(segment, exceptions, 0) != document:
+        exceptions += 8
+    return read_number(segment, exceptions, 1), length
+
+
+@inline
+def unpack(segment: Handle, code: int, document: int, exceptions: int) -> tuple[int, int]:
+    """The frequency of a stem in a document, and the document's length."""
+    if code < _FREQUENCY_ONLY:
+        return (code >> _LENGTH_BITS) + 1, code & (1 << _LENGTH_BITS) - 1
+    return _unpack_large(segment, code, document, exceptions)

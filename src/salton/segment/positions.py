@@ -1,0 +1,102 @@
+"""A word's payload: where it stands in each of its documents.
+
+    block_ends  uint32 offset within `gaps` after each block of 32 documents
+    gaps        for each position, its distance from the one before, in the low 7 bits of
+                1 byte (below 112), 2 bytes (below 2,032) or 6 bytes (127, then the distance,
+                highest bits first). The top bit marks a document's last byte, so one vector
+                comparison finds where 64 bytes' documents end.
+
+Positions count from 0 in each field, and skip VALUE_GAP between two values of a field.
+"""
+
+import numpy as np
+
+from salton import limits
+from salton.jit.bits import LANES, at_least, count_bits, lowest_bit
+from salton.jit.compiler import kernel
+from salton.jit.spans import I64, span_at
+from salton.segment.handle import Handle, checked, read_number
+from salton.segment.postings import Layout
+
+VALUE_GAP = limits.NEAR_DISTANCE + 1
+LONGEST_GAP_BYTES = 6
+_BLOCK_BITS = 5
+_BLOCK = 1 << _BLOCK_BITS
+_ONE_BYTE = 112
+_SIX_BYTES = 127
+_TWO_BYTES = _ONE_BYTE + ((_SIX_BYTES - _ONE_BYTE) << 7)
+_LAST = 0x80
+_LOW_HALF = 0xFFFFFFFF
+
+
+@kernel
+def write_positions(address: int, occurrences: I64, documents: int) -> int:
+    """Write ascending (document << 32 | position). Returns the address after the payload."""
+    block_ends = span_at(address, (documents + _BLOCK - 1) >> _BLOCK_BITS, np.uint32)
+    first_gap = address + 4 * len(block_ends)
+    gaps = span_at(first_gap, LONGEST_GAP_BYTES * len(occurrences), np.uint8)
+    size = rank = previous = 0
+    for index in range(len(occurrences)):
+        occurrence = occurrences[index]
+        following = occurrences[index + 1] if index + 1 < len(occurrences) else -1
+        is_last = int((occurrence ^ following) >> 32 != 0)
+        gap = (occurrence & _LOW_HALF) - previous
+        if gap >= _TWO_BYTES:
+            gaps[size] = _SIX_BYTES
+            for byte in range(1, 5):
+                gaps[size + byte] = gap >> 7 * (5 - byte) & 0x7F
+            size += 5
+        elif gap >= _ONE_BYTE:
+            gap -= _ONE_BYTE
+            gaps[size] = _ONE_BYTE + (gap >> 7)
+            size += 1
+        gaps[size] = gap & 0x7F | is_last * _LAST
+        size += 1
+        block_ends[rank >> _BLOCK_BITS] = size
+        rank += is_last
+        previous = occurrence & _LOW_HALF & is_last - 1
+    return first_gap + size
+
+
+@kernel
+def read_positions(segment: Handle, layout: Layout, rank: int, mark: int, found: I64) -> int:
+    """Write `mark` | position for the term's document of that rank, as far as `found` has room.
+
+    Returns how many positions there are.
+    """
+    block = rank >> _BLOCK_BITS
+    start = read_number(segment, layout.payload, block - 1) if block else 0
+    size = read_number(segment, layout.payload, block) - start
+    first_gap = layout.payload + 4 * ((layout.size + _BLOCK - 1) >> _BLOCK_BITS)
+    gaps = span_at(checked(segment, first_gap + start, size), size + LANES, np.uint8)
+
+    place, to_skip = 0, rank & (_BLOCK - 1)
+    while to_skip:
+        ends = at_least(gaps, place, _LAST)
+        if count_bits(ends) < to_skip:
+            to_skip -= count_bits(ends)
+            place += LANES
+        else:
+            for _ in range(to_skip - 1):
+                ends &= ends - 1
+            place += lowest_bit(ends) + 1
+            break
+
+    count = position = 0
+    while True:
+        gap = gaps[place] & 0x7F
+        if gap == _SIX_BYTES:
+            gap = 0
+            for _ in range(5):
+                place += 1
+                gap = gap << 7 | gaps[place] & 0x7F
+        elif gap >= _ONE_BYTE:
+            place += 1
+            gap = _ONE_BYTE + ((gap - _ONE_BYTE) << 7 | gaps[place] & 0x7F)
+        position += gap
+        if count < len(found):
+            found[count] = mark | position
+        count += 1
+        if gaps[place] & _LAST:
+            return count
+        place += 1

@@ -1,0 +1,192 @@
+"""Each term's documents and its row of the characteristic vectors.
+
+The section `records` gives, as a uint32 in units of four bytes, where each term's record lies in
+`postings`. A record starts with the uint32 count of its documents, which decides the rest:
+
+    documents   a few:     uint32 each
+                more:      uint32 count up to the end of each window of 65,536; uint16 low halves
+                frequent:  from a multiple of 64, a bitmap in lines of 512 bits; uint32 count
+                           before each line
+    row         only if the term is in enough clusters; a rarer term's list serves as its row
+                a stem:    a byte for each cluster, its highest impact in 255ths, rounded up
+                others:    a bitmap of the clusters where some document has the term; if the
+                           term is frequent, another of those where every document has it
+    payload     a stem: see frequencies.py; a word: see positions.py; a whole value: nothing
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from salton.jit.arrays import take
+from salton.jit.bits import LINE_WORDS, count_bits, count_line, lowest_bit
+from salton.jit.compiler import inline, kernel
+from salton.jit.spans import I64, U32, span_at
+from salton.segment.handle import (
+    LINE_BITS,
+    Handle,
+    checked,
+    clusters_of,
+    lines_for,
+    read,
+    read_number,
+)
+
+_WINDOW_BITS = 16
+_FREQUENT_SHARE = 64
+_CLUSTERS_PER_DOCUMENT_FOR_BYTE_ROW = 4
+_CLUSTERS_PER_DOCUMENT_FOR_BIT_ROW = 16
+_FEW = 8
+NO_DOCUMENT = 0xFFFFFFFF
+
+
+class Layout(NamedTuple):
+    """The offsets of a record's parts. A part that is absent has offset 0."""
+
+    size: int  # The number of documents.
+    numbers: int
+    window_ends: int
+    bitmap: int
+    line_ranks: int
+    row: int
+    every_row: int
+    payload: int
+
+
+@inline
+def _windows(documents: int) -> int:
+    return clusters_of(documents, _WINDOW_BITS)
+
+
+@kernel
+def layout_of(start: int, size: int, documents: int, cluster_bits: int, is_stem: bool) -> Layout:
+    numbers = window_ends = bitmap = line_ranks = row = every_row = 0
+    place = start + 4
+    if size > _FEW and size * _FREQUENT_SHARE > documents:
+        bitmap = (place + 63) & -64
+        line_ranks = bitmap + 64 * lines_for(documents)
+        place = line_ranks + 4 * lines_for(documents)
+    elif size > 2 * _windows(documents):
+        window_ends, numbers = place, place + 4 * _windows(documents)
+        place = (numbers + 2 * size + 3) & -4
+    else:
+        numbers = place
+        place += 4 * size
+    clusters = clusters_of(documents, cluster_bits)
+    share = _CLUSTERS_PER_DOCUMENT_FOR_BYTE_ROW if is_stem else _CLUSTERS_PER_DOCUMENT_FOR_BIT_ROW
+    if bitmap or (size > _FEW and size * share > clusters):
+        row = place
+        place += (clusters + 3) & -4 if is_stem else 64 * lines_for(clusters)
+        if bitmap and not is_stem:
+            every_row = place
+            place += 64 * lines_for(clusters)
+    return Layout(size, numbers, window_ends, bitmap, line_ranks, row, every_row, place)
+
+
+@inline
+def set_bit(bits: I64, place: int) -> None:
+    bits[place >> 6] |= 1 << (place & 63)
+
+
+@inline
+def bit_at(bits: I64, place: int) -> int:
+    return bits[place >> 6] >> (place & 63) & 1
+
+
+@inline
+def bitmap_at(address: int, bits: int) -> I64:
+    return span_at(address, LINE_WORDS * lines_for(bits), np.int64)
+
+
+@kernel
+def write_documents(base: int, layout: Layout, holders: U32, documents: int) -> None:
+    """Write ascending document numbers into zeroed memory."""
+    if layout.bitmap:
+        bitmap = bitmap_at(base + layout.bitmap, documents)
+        for index in range(len(holders)):
+            set_bit(bitmap, holders[index])
+        line_ranks = span_at(base + layout.line_ranks, lines_for(documents), np.uint32)
+        for line in range(1, len(line_ranks)):
+            before = count_line(bitmap, LINE_WORDS * (line - 1), LINE_WORDS)
+            line_ranks[line] = line_ranks[line - 1] + before
+    elif layout.window_ends:
+        ends = span_at(base + layout.window_ends, _windows(documents), np.uint32)
+        halves = span_at(base + layout.numbers, len(holders), np.uint16)
+        for index in range(len(holders)):
+            halves[index] = holders[index]
+            ends[holders[index] >> _WINDOW_BITS] = index + 1
+        for window in range(1, len(ends)):
+            ends[window] = max(ends[window], ends[window - 1])
+    else:
+        numbers = span_at(base + layout.numbers, len(holders), np.uint32)
+        for index in range(len(holders)):
+            numbers[index] = holders[index]
+
+
+@kernel
+def write_bit_rows(
+    base: int, layout: Layout, holders: U32, documents: int, cluster_bits: int
+) -> None:
+    clusters = clusters_of(documents, cluster_bits)
+    some = bitmap_at(base + layout.row, clusters)
+    every = bitmap_at(base + layout.every_row, clusters)
+    for index in range(len(holders)):
+        cluster = holders[index] >> cluster_bits
+        set_bit(some, cluster)
+        first = cluster << cluster_bits
+        last = min(first + (1 << cluster_bits), documents) - 1
+        if holders[index] == last and layout.every_row and index >= last - first:
+            every[cluster >> 6] |= (holders[index - (last - first)] == first) << (cluster & 63)
+
+
+@kernel
+def open_term(segment: Handle, term: int) -> Layout:
+    """Where a term's parts are. Everything before the payload is verified."""
+    start = segment.postings + 4 * read_number(segment, segment.records, term)
+    is_stem = term < read(segment, segment.tag_starts, 2, np.uint32)[1]
+    size = read_number(segment, start, 0)
+    layout = layout_of(start, size, segment.documents, segment.cluster_bits, is_stem)
+    checked(segment, start, layout.payload - start)
+    return layout
+
+
+@kernel
+def listed_documents(segment: Handle, layout: Layout, arena: I64) -> U32:
+    """A term's ascending documents, in the arena. NO_DOCUMENT follows them, outside the span."""
+    listed = take(arena, layout.size + 1, np.uint32)
+    if layout.bitmap:
+        bitmap, count = bitmap_at(segment.address + layout.bitmap, segment.documents), 0
+        for word in range(len(bitmap)):
+            count = list_bits(bitmap[word], word << 6, listed, count)
+    elif layout.window_ends:
+        ends = span_at(segment.address + layout.window_ends, _windows(segment.documents), np.uint32)
+        halves = span_at(segment.address + layout.numbers, layout.size, np.uint16)
+        start = 0
+        for window in range(len(ends)):
+            for index in range(start, ends[window]):
+                listed[index] = window << _WINDOW_BITS | halves[index]
+            start = ends[window]
+    else:
+        numbers = span_at(segment.address + layout.numbers, layout.size, np.uint32)
+        for index in range(layout.size):
+            listed[index] = numbers[index]
+    listed[layout.size] = NO_DOCUMENT
+    return listed[: layout.size]
+
+
+@inline
+def list_bits(word: int, first: int, listed: U32, count: int) -> int:
+    """Append `first` + the place of each set bit. Returns the new count."""
+    while word:
+        listed[count] = first + lowest_bit(word)
+        count += 1
+        word &= word - 1
+    return count
+
+
+@inline
+def rank_in_bitmap(bitmap: I64, line_ranks: U32, document: int) -> int:
+    """How many of a frequent term's documents come before `document`."""
+    word, line = document >> 6, document >> LINE_BITS
+    in_line = count_line(bitmap, line * LINE_WORDS, word & (LINE_WORDS - 1))
+    return line_ranks[line] + in_line + count_bits(bitmap[word] & (1 << (document & 63)) - 1)

@@ -1,0 +1,190 @@
+"""Stored documents: the plainest part of a segment, from which all the rest can be rebuilt.
+
+    stored          Zstandard frames; each holds MessagePack maps, one after another
+    dictionary      the frames' Zstandard dictionary, or nothing
+    block_starts    uint64 offset of each frame, and of their end
+    block_rows      uint32 row of each frame's first document, and the number of rows
+
+Rows are in order of arrival. What MessagePack lacks is an extension type: see `_EXTENSIONS`.
+"""
+
+import io
+import threading
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+from uuid import UUID
+
+import numpy as np
+import zstandard
+from msgspec import Raw, msgpack
+from numpy.typing import NDArray
+
+from salton.storage.paged import PagedFile, PagedWriter
+
+# Small blocks make a hit quick to fetch; the dictionary wins back what they lose in compression.
+_BLOCK_BYTES = 2048
+_DICTIONARY_BYTES = 32 * 1024
+_TRAINING_BYTES = 2**20
+_LEVEL = 1
+
+
+def _array_bytes(array: NDArray[Any]) -> bytes:
+    np.save(file := io.BytesIO(), array, allow_pickle=False)
+    return file.getvalue()
+
+
+def _items(kind: type) -> tuple[type, Callable[[Any], bytes], Callable[[bytes], Any]]:
+    return kind, lambda items: encode(list(items)), lambda data: kind(decode(data))
+
+
+def _spelled(kind: type, read: Callable[[str], Any]) -> tuple[type, Any, Any]:
+    return kind, lambda value: str(value).encode(), lambda data: read(data.decode())
+
+
+# An extension's code is its place here, so only ever append.
+_EXTENSIONS: list[tuple[type, Callable[[Any], bytes], Callable[[bytes], Any]]] = [
+    _spelled(datetime, datetime.fromisoformat),
+    _spelled(date, date.fromisoformat),
+    _spelled(time, time.fromisoformat),
+    _spelled(Decimal, Decimal),
+    _spelled(UUID, UUID),
+    _spelled(int, int),
+    _items(tuple),
+    _items(set),
+    _items(frozenset),
+    (np.ndarray, _array_bytes, lambda data: np.load(io.BytesIO(data))),
+    (
+        timedelta,
+        lambda span: encode([span.days, span.seconds, span.microseconds]),
+        lambda data: timedelta(*decode(data)),
+    ),
+]
+_NATIVE = frozenset({str, float, bool, bytes, type(None)})
+
+
+def native(value: Any) -> Any:
+    """NumPy's scalars and the subclasses of built-in types, as plain Python values."""
+    if isinstance(value, np.datetime64):
+        return value.astype("datetime64[us]").item()
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, datetime) and value != value:  # The NaT of pandas.
+        return None
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return int(value) if isinstance(value, int) else float(value)
+    return value
+
+
+def _packable(value: Any) -> Any:
+    if type(value) in _NATIVE:
+        return value
+    if isinstance(value, dict):
+        return {_packable(key): _packable(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return value if _NATIVE.issuperset(map(type, value)) else list(map(_packable, value))
+    value = native(value)
+    if type(value) in _NATIVE or (type(value) is int and -(2**63) <= value < 2**64):
+        return value
+    if isinstance(value, np.ndarray) and value.dtype.hasobject:
+        return _packable(value.tolist())
+    for code, (kind, write, _) in enumerate(_EXTENSIONS):
+        if isinstance(value, kind):
+            return msgpack.Ext(code, write(value))
+    raise TypeError(f"a {type(value).__name__} cannot be stored; convert it to text or a number")
+
+
+encode_plain = msgpack.Encoder().encode
+decode = msgpack.Decoder(ext_hook=lambda code, data: _EXTENSIONS[code][2](bytes(data))).decode
+_split = msgpack.Decoder(list[Raw]).decode
+
+
+def encode(value: Any) -> bytes:
+    """`encode_plain` is faster, and right for JSON's types with integers of up to 64 bits."""
+    return encode_plain(_packable(value))
+
+
+class StoreWriter:
+    def __init__(self, file: PagedWriter) -> None:
+        self._file = file
+        self._compressor: zstandard.ZstdCompressor | None = None
+        self._dictionary = b""
+        self._block_sizes: list[int] = [0]
+        self._block_rows: list[NDArray[np.int64]] = []
+        self._rows = 0
+
+    def _start(self, documents: list[bytes], size: int) -> zstandard.ZstdCompressor:
+        dictionary = None
+        if size >= _TRAINING_BYTES and len(documents) >= 100:
+            samples = documents[:: size // _TRAINING_BYTES]
+            try:
+                dictionary = zstandard.train_dictionary(
+                    _DICTIONARY_BYTES, list(samples), k=200, d=8, level=_LEVEL
+                )
+                self._dictionary = dictionary.as_bytes()
+            except zstandard.ZstdError:  # The samples are too few or too alike to learn from.
+                pass
+        return zstandard.ZstdCompressor(_LEVEL, dictionary, write_dict_id=False)
+
+    def add(self, documents: list[bytes]) -> None:
+        sizes = np.fromiter(map(len, documents), np.int64, len(documents))
+        ends = sizes.cumsum()
+        self._compressor = self._compressor or self._start(documents, int(ends[-1]))
+        firsts = np.flatnonzero(np.diff(ends // _BLOCK_BYTES, prepend=-1))
+        starts = (ends - sizes)[firsts]
+        places = np.column_stack([starts, np.diff(starts, append=ends[-1])])
+        blocks = zstandard.BufferWithSegments(b"".join(documents), places.tobytes())
+        # One call for all blocks, so that this thread runs long without the GIL.
+        packed = self._compressor.multi_compress_to_buffer(blocks)
+        frames = [packed[block] for block in range(len(firsts))]
+        self._file.append("stored", b"".join(frames))  # type: ignore[arg-type]
+        self._block_sizes += map(len, frames)
+        self._block_rows.append(firsts + self._rows)
+        self._rows += len(documents)
+
+    def finish(self) -> None:
+        rows = np.concatenate([*self._block_rows, [self._rows]])
+        self._file.append("dictionary", self._dictionary)
+        self._file.append("block_starts", np.cumsum(self._block_sizes, dtype=np.uint64))
+        self._file.append("block_rows", rows.astype(np.uint32))
+
+
+class Store:
+    def __init__(self, file: PagedFile) -> None:
+        self._file = file
+        self._per_thread = threading.local()
+
+    @cached_property
+    def _tables(self) -> tuple[memoryview, memoryview]:
+        return self._file.read("block_starts").cast("Q"), self._file.read("block_rows").cast("I")
+
+    def _block(self, block: int) -> list[Raw]:
+        if not hasattr(self._per_thread, "decompress"):
+            written = bytes(self._file.read("dictionary"))
+            dictionary = zstandard.ZstdCompressionDict(written) if written else None
+            self._per_thread.decompress = zstandard.ZstdDecompressor(dictionary).decompress
+        starts, rows = self._tables
+        frame = self._file.read("stored", starts[block], starts[block + 1] - starts[block])
+        array_head = b"\xdd" + (rows[block + 1] - rows[block]).to_bytes(4)
+        return _split(array_head + self._per_thread.decompress(frame))
+
+    def document(self, row: int) -> dict[str, Any]:
+        rows = self._tables[1]
+        block = bisect_right(rows, row) - 1
+        document: dict[str, Any] = decode(self._block(block)[row - rows[block]])
+        return document
+
+    def encoded(self, wanted: list[int]) -> Iterator[Raw]:
+        """The documents of ascending rows, still encoded. Each block is unpacked once."""
+        rows = self._tables[1]
+        first = end = 0
+        for row in wanted:
+            if row >= end:
+                block = bisect_right(rows, row) - 1
+                first, end, documents = rows[block], rows[block + 1], self._block(block)
+            yield documents[row - first]

@@ -1,0 +1,150 @@
+"""Immutable files whose pages are verified the first time that they are read.
+
+    header      8 bytes "SALTONpg", uint32 format version, zeros up to byte 64
+    sections    each on a multiple of 64 bytes
+    contents    JSON: {"sections": {name: [offset, size]}, "facts": {...}}
+    padding     zeros; then uint32 size of the contents and uint32 zeros before it, ending a page
+    checksums   uint64 XXH64 of each 4,096-byte page above
+
+Numbers are little-endian. The checksums' seed is the file's random name, so a file cannot stand in
+for another.
+"""
+
+import mmap
+import os
+import secrets
+import struct
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+from xxhash import xxh64_intdigest
+
+from salton.errors import CorruptIndexError
+from salton.storage.files import NewFile, storage_errors
+from salton.storage.manifest import FORMAT_VERSION, StoredFile
+
+PAGE_BITS = 12
+PAGE = 1 << PAGE_BITS
+ALIGNMENT = 64
+_HEADER = struct.pack("<8sI52x", b"SALTONpg", FORMAT_VERSION)
+_FOOTER = struct.Struct("<II")
+
+
+def _seed(name: str) -> int:
+    return int(name.partition(".")[0], 16)
+
+
+class _Contents(msgspec.Struct):
+    sections: dict[str, tuple[int, int]]
+    facts: dict[str, Any]
+
+
+class PagedWriter:
+    def __init__(self, folder: Path, suffix: str) -> None:
+        self.name = f"{secrets.randbits(63):016x}.{suffix}"
+        self._file = NewFile(folder / self.name)
+        self._seed = _seed(self.name)
+        self._contents = _Contents({}, {})
+        self._checksums: list[int] = []
+        self._unwritten = bytearray(_HEADER)
+        self._size = len(_HEADER)
+
+    def append(self, section: str, data: Any) -> int:
+        """Start a section, or extend the latest one. Returns where `data` lies within it."""
+        sections = self._contents.sections
+        if section not in sections:
+            self._write(bytes(-self._size % ALIGNMENT))
+        offset, size = sections.get(section, (self._size, 0))
+        self._write(data)
+        sections[section] = (offset, self._size - offset)
+        return size
+
+    def _write(self, data: Any) -> None:
+        view = np.frombuffer(data, np.uint8).data
+        self._size += len(view)
+        if len(view) < 16 * PAGE:  # A small commit takes few system calls.
+            self._unwritten += view
+            return
+        missing = -len(self._unwritten) % PAGE
+        whole_end = len(view) - (len(view) - missing) % PAGE
+        self._write_pages(memoryview(self._unwritten + view[:missing]))
+        self._write_pages(view[missing:whole_end])
+        self._unwritten = bytearray(view[whole_end:])
+
+    def _write_pages(self, pages: memoryview) -> None:
+        seed = self._seed
+        self._checksums += [
+            xxh64_intdigest(pages[start : start + PAGE], seed)
+            for start in range(0, len(pages), PAGE)
+        ]
+        self._file.write(pages)
+
+    def sync(self) -> None:
+        self._file.sync()
+
+    def finish(self, **facts: Any) -> StoredFile:
+        """Make the file durable. It joins the index only when a manifest names it."""
+        self._contents.facts = facts
+        # Kernels read whole vectors, up to 64 bytes past the end of a section.
+        contents = bytes(ALIGNMENT) + msgspec.json.encode(self._contents)
+        padding = -(self._size + len(contents) + _FOOTER.size) % PAGE
+        footer = _FOOTER.pack(len(contents) - ALIGNMENT, padding)
+        self._write_pages(memoryview(self._unwritten + contents + bytes(padding) + footer))
+        self._file.write(np.array(self._checksums, "<u8").tobytes())
+        self._file.sync()
+        self.close()
+        return StoredFile(self.name, len(self._checksums))
+
+    def close(self) -> None:
+        self._file.close()
+
+
+class PagedFile:
+    """A mapped file. It stays readable for as long as it is referenced, even once removed."""
+
+    def __init__(self, folder: Path, stored: StoredFile) -> None:
+        self.path = folder / stored.name
+        self.seed = _seed(stored.name)
+        self.pages = stored.pages
+        with storage_errors(self.path), self.path.open("rb") as file:
+            size, expected = os.fstat(file.fileno()).st_size, stored.size
+            if size != expected:
+                raise CorruptIndexError(f"it has {size:,} bytes, not {expected:,}", self.path)
+            self._bytes = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+        end = self.pages * PAGE
+        self._checksums = self._bytes[end:].cast("Q")
+        # Shared with the kernels. A byte for each page: 1 once it is known to be whole.
+        self.verified = bytearray(self.pages)
+        self.address: int = np.frombuffer(self._bytes, np.uint8).ctypes.data
+        self._read(0, len(_HEADER))
+        size, padding = _FOOTER.unpack(self._read(end - _FOOTER.size, _FOOTER.size))
+        written = self._read(end - _FOOTER.size - padding - size, size)
+        contents = msgspec.json.decode(written, type=_Contents)
+        self.sections, self.facts = contents.sections, contents.facts
+
+    def verify(self, pages: Iterable[int]) -> None:
+        for page in pages:
+            content = self._bytes[page * PAGE : (page + 1) * PAGE]
+            if xxh64_intdigest(content, self.seed) != self._checksums[page]:
+                raise self.damage(page)
+            self.verified[page] = 1
+
+    def damage(self, page: int) -> CorruptIndexError:
+        return CorruptIndexError(f"page {page:,} fails its checksum", self.path)
+
+    def _read(self, offset: int, size: int) -> memoryview:
+        first, end = offset >> PAGE_BITS, (offset + size + PAGE - 1) >> PAGE_BITS
+        if self.verified.find(0, first, end) >= 0:
+            self.verify(page for page in range(first, end) if not self.verified[page])
+        return self._bytes[offset : offset + size]
+
+    def read(self, section: str, start: int = 0, size: int | None = None) -> memoryview:
+        offset, whole = self.sections[section]
+        return self._read(offset + start, whole - start if size is None else size)
+
+    def array(self, section: str, dtype: DTypeLike) -> NDArray[Any]:
+        return np.frombuffer(self.read(section), dtype)
