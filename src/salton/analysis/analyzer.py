@@ -14,7 +14,10 @@ NO_LANGUAGE = "none"
 def stop_set(stopwords: Iterable[str]) -> frozenset[str]:
     if isinstance(stopwords, str):
         raise InputError("stopwords takes a list of words, not one string")
-    return frozenset(word for entry in stopwords for word in split_words(entry))
+    entries = list(stopwords) if isinstance(stopwords, Iterable) else [stopwords]
+    if not all(isinstance(entry, str) for entry in entries):
+        raise InputError("stopwords takes a list of words")
+    return frozenset(word for entry in entries for word in ranked_words(entry))
 
 
 def default_stopwords(language: str) -> list[str]:

@@ -20,11 +20,16 @@ _UNSPACED = (
 )
 # Soft hyphens, joiners, direction marks and variation selectors sit inside words unseen.
 _INVISIBLE = r"[\p{Default_Ignorable_Code_Point}--\u200b]"
-_MARK = rf"[\p{{M}}\uff9e\uff9f{_INVISIBLE}]"
+# Half-width voicing signs and the Thai and Lao vowel AM are letters that fold into marks.
+_MARK = rf"[\p{{M}}\uff9e\uff9f\u0e33\u0eb3{_INVISIBLE}]"
+# Unicode counts these as letters, but people type ' for them: Qurʼan, Gorʹkii, Hawaiʻi.
+_APOSTROPHE = r"[\u02b9-\u02bf\u0374]"
 _FRACTION = r"\p{Decomposition_Type=Fraction}"
 _STROKED = str.maketrans(
-    {"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ŧ": "t", "ı": "i", "æ": "ae", "œ": "oe"}
+    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ŧ": "t", "ı": "i", "æ": "ae", "œ": "oe"}
 )
+# Normalising a run of marks takes quadratic time, and no script needs more than this.
+_MOST_MARKS = 30
 
 
 class Token(NamedTuple):
@@ -44,7 +49,8 @@ def _compiled(pattern: str) -> Any:
 
 @cache
 def _word_pattern(wildcards: bool) -> Any:
-    letter = rf"[[\p{{L}}\p{{N}}{'*?' * wildcards}]--{_UNSPACED}--{_FRACTION}--{_INVISIBLE}]"
+    others = f"{_UNSPACED}--{_FRACTION}--{_INVISIBLE}--{_APOSTROPHE}"
+    letter = rf"[[\p{{L}}\p{{N}}{'*?' * wildcards}]--{others}]"
     return _compiled(
         r"[A-Za-zＡ-Ｚａ-ｚ](?:[+＋]{2}|[#＃♯])(?![A-Za-zＡ-Ｚａ-ｚ])"
         rf"|{letter}[{letter}[{_MARK}--{_UNSPACED}]]*|{_UNSPACED}{_MARK}*|{_FRACTION}"
@@ -55,8 +61,10 @@ def fold(text: str) -> str:
     """Remove the differences of Unicode form, letter case and Latin accents."""
     if text.isascii():
         return text.lower()
+    if len(text) > _MOST_MARKS:
+        text = _compiled(rf"({_MARK}{{{_MOST_MARKS}}}){_MARK}+").sub(r"\1", text)
     text = unicodedata.normalize("NFKD", unicodedata.normalize("NFKC", text).casefold())
-    text = _compiled(rf"{_INVISIBLE}|(?<=\p{{Latin}})[\p{{M}}{_INVISIBLE}]+").sub("", text)
+    text = _compiled(rf"{_INVISIBLE}|(?<=[\p{{Latin}}0-9])[\p{{M}}{_INVISIBLE}]+").sub("", text)
     return unicodedata.normalize("NFC", text.lower().translate(_STROKED))
 
 
@@ -73,6 +81,20 @@ def split_words(text: str, wildcards: bool = False) -> list[str]:
         return (_ASCII_PATTERN_WORD if wildcards else _ASCII_WORD).findall(text.lower())
     written = _word_pattern(wildcards).findall(text)
     return [word for piece in written for word in _folded_words(piece, wildcards)]
+
+
+def wildcard_words(text: str) -> list[str]:
+    """The patterns that neighbouring words of a text must fit to match a wildcard phrase.
+
+    A `*` at the edge of unspaced text is dropped: such text is found inside sentences as it is,
+    and the `*` would ask for one more word.
+    """
+    words = split_words(text, wildcards=True)
+    if len(words) > 1 and words[-1] == "*" and is_unspaced(words[-2]):
+        words.pop()
+    if len(words) > 1 and words[0] == "*" and is_unspaced(words[1]):
+        words.pop(0)
+    return words
 
 
 def tokens(text: str) -> Iterator[Token]:
