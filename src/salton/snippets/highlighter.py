@@ -1,0 +1,187 @@
+"""Which parts of a text a query matched."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from operator import itemgetter
+
+from salton.analysis.analyzer import Analyzer
+from salton.analysis.words import split_words, wildcard_words
+from salton.errors import QueryError
+from salton.query.tree import Equals, Fuzzy, In, Near, Not, Query, Wildcard, Words
+from salton.query.walk import children
+from salton.snippets.finder import Finder, Occurrence, Slot
+from salton.snippets.snippet import Snippet, Span
+from salton.snippets.window import Mark, best_window, cut, merged
+
+# A snippet comes from the first section of a long text that holds a match. Sections overlap, so
+# that no phrase is lost between two.
+_SECTION = 2**18
+_OVERLAP = 2**14
+_SHORTEST_SNIPPET = 3
+_START = itemgetter(0)
+
+# Where each slot is filled: the word's number, and its characters.
+_Places = dict[object, dict[int, Span]]
+# The first and last word of each stretch that matches, and the characters to mark for it.
+_Stretches = dict[Span, set[Span]]
+
+
+class Highlighter:
+    """Marks the `stems` of free text in default fields, and what a Boolean `query` asks for."""
+
+    def __init__(
+        self, analyzer: Analyzer, stems: Iterable[str] = (), query: Query | None = None
+    ) -> None:
+        self._analyzer = analyzer
+        self._stems = frozenset(stems)
+        self._query = query
+        self._fields: dict[tuple[str, bool], _FieldHighlighter] = {}
+
+    def spans(self, text: str, field: str, is_default: bool) -> list[Span]:
+        """Every match in one value of a field, as character offsets, in order and disjoint."""
+        return merged(self._for_field(field, is_default).marks(text))
+
+    def snippet(self, texts: Sequence[tuple[str, bool, str]], length: int = 200) -> Snippet:
+        """The best passage of at most `length` characters among (field, is default, text).
+
+        Best is: the most different terms, then the most matches, a default field, the most text.
+        """
+        if not isinstance(length, int) or length < _SHORTEST_SNIPPET:
+            raise QueryError(f"a snippet's length is a whole number from {_SHORTEST_SNIPPET} up")
+        best = None
+        for field, is_default, text in texts:
+            marks = self._for_field(field, is_default).early_marks(text)
+            terms, window = best_window(marks, length)
+            merit = terms, len(window), is_default, min(len(text), length)
+            if best is None or merit > best[0]:
+                best = merit, text, marks, window
+        return Snippet() if best is None else cut(best[1], best[2], best[3], length)
+
+    def _for_field(self, field: str, is_default: bool) -> "_FieldHighlighter":
+        known = self._fields.get((field, is_default))
+        if known is None:
+            stems = self._stems if is_default else frozenset()
+            wanted = [] if self._query is None else _wanted(self._query, field, is_default)
+            known = _FieldHighlighter(self._analyzer, stems, wanted)
+            self._fields[field, is_default] = known
+        return known
+
+
+class _Phrase(Query, frozen=True):
+    slots: tuple[Slot, ...]
+
+
+class _Either(Query, frozen=True):
+    """A side of a NEAR."""
+
+    choices: tuple[Query, ...]
+
+
+def _wanted(query: Query, field: str, aimed: bool, negated: bool = False) -> list[Query]:
+    """The phrases, NEARs and whole values that count for a hit when they occur in `field`."""
+    if isinstance(query, In):
+        aimed = field in query.fields
+    elif isinstance(query, Not):
+        negated = not negated
+    elif isinstance(query, Near) and not negated:
+        left, right = (_Either(tuple(_wanted(side, field, aimed))) for side in children(query))
+        return [Near(left, right, query.distance, query.ordered)]
+    elif isinstance(query, Equals) and aimed and not negated:
+        return [query]
+    elif isinstance(query, Slot) and aimed and not negated:
+        return [_Phrase(slots)] if (slots := _slots(query)) else []
+    return [part for child in children(query) for part in _wanted(child, field, aimed, negated)]
+
+
+def _slots(leaf: Slot) -> tuple[Slot, ...]:
+    if isinstance(leaf, Fuzzy):
+        return tuple(Fuzzy(word, leaf.distance) for word in split_words(leaf.text))
+    words = wildcard_words(leaf.text) if isinstance(leaf, Wildcard) else split_words(leaf.text)
+    return tuple(Wildcard(word) if "*" in word or "?" in word else Words(word) for word in words)
+
+
+def _all_slots(parts: Iterable[Query]) -> Iterator[Slot]:
+    for part in parts:
+        if isinstance(part, _Phrase):
+            yield from part.slots
+        else:
+            yield from _all_slots(part.choices if isinstance(part, _Either) else children(part))
+
+
+class _FieldHighlighter:
+    """The part of a query that is aimed at one field."""
+
+    def __init__(self, analyzer: Analyzer, stems: frozenset[str], wanted: list[Query]) -> None:
+        slots = set(_all_slots(wanted))
+        self._finder = Finder(analyzer, stems, slots) if stems or slots else None
+        self._anywhere: set[object] = set(stems)
+        self._positional = []
+        self._values = []
+        for part in wanted:
+            if isinstance(part, Equals):
+                self._values.append(part.value)
+            elif isinstance(part, _Phrase) and len(part.slots) == 1:
+                self._anywhere.add(part.slots[0])
+            else:
+                self._positional.append(part)
+
+    def marks(self, text: str) -> Sequence[Mark]:
+        """The matches, in order of their start."""
+        if text in self._values and text:
+            return [(0, len(text), text, 0)]
+        if self._finder is None:
+            return []
+        found = self._finder.find(text, bool(self._positional))
+        marks = self._with_positions(found) if self._positional else found
+        return sorted(marks, key=_START)
+
+    def early_marks(self, text: str) -> Sequence[Mark]:
+        if len(text) <= _SECTION:
+            return self.marks(text)
+        for offset in range(0, len(text), _SECTION - _OVERLAP):
+            # Start and end at spaces where there are any: half a word may look like a match.
+            start = offset and max(offset, text.find(" ", offset, offset + _OVERLAP // 4))
+            end = text.find(" ", offset + _SECTION, offset + _SECTION + _OVERLAP)
+            if marks := self.marks(text[start : max(end, offset + _SECTION)]):
+                return [(first + start, last + start, key, 0) for first, last, key, _ in marks]
+        return []
+
+    def _with_positions(self, found: list[Occurrence]) -> Sequence[Mark]:
+        places: _Places = defaultdict(dict)
+        for start, end, key, number in found:
+            places[key][number] = start, end
+        marks: list[Mark] = [mark for mark in found if mark[2] in self._anywhere]
+        for term, part in enumerate(self._positional):
+            spans = set().union(*_stretches(part, places).values())
+            marks += [(start, end, term, 0) for start, end in spans]
+        return marks
+
+
+def _stretches(part: Query, places: _Places) -> _Stretches:
+    stretches: _Stretches = defaultdict(set)
+    if isinstance(part, _Phrase):
+        columns = [places[slot] for slot in part.slots]
+        for first, (start, _) in columns[0].items():
+            if all(number in column for number, column in enumerate(columns, first)):
+                last = first + len(columns) - 1
+                stretches[first, last].add((start, columns[-1][last][1]))
+    elif isinstance(part, _Either):
+        for choice in part.choices:
+            for stretch, spans in _stretches(choice, places).items():
+                stretches[stretch] |= spans
+    elif isinstance(part, Near):
+        left, right = _stretches(part.left, places), _stretches(part.right, places)
+        _join(left, right, part.distance, stretches)
+        if not part.ordered:
+            _join(right, left, part.distance, stretches)
+    return stretches
+
+
+def _join(earlier: _Stretches, later: _Stretches, distance: int, joined: _Stretches) -> None:
+    """Add each stretch of `earlier` with each of `later` that follows within `distance` words."""
+    ordered = sorted(later)
+    for (first, last), spans in earlier.items():
+        low, high = (bisect_left(ordered, (last + 1 + gap,)) for gap in (0, distance + 1))
+        for following in ordered[low:high]:
+            joined[first, following[1]].update(spans, later[following])
