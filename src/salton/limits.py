@@ -14,3 +14,4 @@ HIGHEST_BOOST = 1000
 WILDCARD_CHARACTERS = 255
 # Each of these reads the whole vocabulary: `*itis`, `word~1`.
 VOCABULARY_SCANS = 500
+QUERY_MEMORY = 4 * 2**30

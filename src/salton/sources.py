@@ -1,7 +1,7 @@
 """Streams of documents that know where each one came from."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from typing import Any, NamedTuple
 
@@ -10,6 +10,8 @@ from salton.errors import InputError
 from salton.fields.schema import FieldSettings
 
 Document = dict[str, Any]
+# Called with the stage of a long job, how much of it is done, and out of how much if that is known.
+Progress = Callable[[str, int, int | None], None]
 
 # Large enough that threads seldom trade the GIL, small enough to stay out of the memory budget.
 BATCH_BYTES = 8 * 2**20

@@ -7,6 +7,8 @@ from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
+import numpy as np
+
 from salton.analysis.words import split_words
 from salton.fields.schema import ID, KnownField
 
@@ -44,6 +46,16 @@ def key_number(key: bytes) -> int | float:
     bits = _BITS.unpack_from(key)[0]
     below: float = _DOUBLE.unpack(_BITS.pack(bits ^ (_SIGN if bits & _SIGN else _ALL)))[0]
     return int(below) + int.from_bytes(key[8:], "big") if below.is_integer() else below
+
+
+def key_integers(keys: list[bytes]) -> list[Any]:
+    """`key_number` for many integers. Those from 0 to 2**53 are read all at once."""
+    joined = b"".join(keys)
+    if len(joined) == 8 * len(keys):
+        bits = np.frombuffer(joined, ">u8")
+        if bits.min() >= _SIGN and bits.max() < _BITS.unpack(number_key(2**53))[0]:
+            return list((bits ^ np.uint64(_SIGN)).view(np.float64).astype(np.int64).tolist())
+    return list(map(key_number, keys))
 
 
 def as_number(value: Any, parse: bool) -> int | float:

@@ -1,46 +1,14 @@
-"""What NumPy would do, for use inside kernels: scratch space, filling, searching and sorting."""
+"""What NumPy would do, for use inside kernels: filling, searching and sorting."""
 
 from typing import Any
 
 import numpy as np
 
+from salton.jit.arena import take
 from salton.jit.compiler import inline, kernel
-from salton.jit.spans import I64, Span, address_of, item_size, span_at
+from salton.jit.spans import I64, Span
 
-# An arena is a span of words. Its first word says how many bytes are in use.
-_ARENA_HEAD = 64
 _SMALL_SORT = 12
-
-
-class ArenaFullError(Exception):
-    """The caller should try again with a larger arena."""
-
-
-@inline
-def reset(arena: I64) -> None:
-    arena[0] = _ARENA_HEAD - (address_of(arena) & 63)
-
-
-@inline
-def reserve(arena: I64, size: int) -> int:
-    """The address of `size` unused bytes, on a cache line. Restore `arena[0]` to free them."""
-    start = arena[0]
-    end = start + ((size + 63) & -64)
-    if end > len(arena) * 8:
-        raise ArenaFullError()
-    arena[0] = end
-    return address_of(arena) + start
-
-
-@inline
-def take(arena: I64, count: int, dtype: Any) -> Span[Any]:
-    return span_at(reserve(arena, count * item_size(dtype)), count, dtype)
-
-
-@inline
-def unused(arena: I64) -> I64:
-    """All free words, for output of unknown size. `take` then claims the first of them."""
-    return span_at(address_of(arena) + arena[0], len(arena) - ((arena[0] + 7) >> 3), np.int64)
 
 
 @inline
@@ -60,11 +28,12 @@ def lower_bound(values: Span[int], start: int, value: int) -> int:
     return start + 1 if size == 1 and values[start] < value else start
 
 
-@inline
+@kernel
 def _partition(keys: I64, low: int, high: int) -> int:
     """Move a pivot to its final place, without a branch on the keys."""
     # A scrambled choice, so that no order of the input is slow.
-    pivot_place = low + (((keys[low] ^ high) * 0x2545F4914F6CDD1D >> 33 & 0x7FFFFFFF) * (high - low) >> 31)
+    scrambled = (keys[low] ^ high) * 0x2545F4914F6CDD1D >> 33 & 0x7FFFFFFF
+    pivot_place = low + (scrambled * (high - low) >> 31)
     first, middle, last = keys[low], keys[pivot_place], keys[high - 1]
     pivot = max(min(first, middle), min(max(first, middle), last))
     if pivot != middle:

@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from salton.jit.arrays import take
+from salton.jit.arena import take
 from salton.jit.bits import LINE_WORDS, count_bits, count_line, lowest_bit
 from salton.jit.compiler import inline, kernel
 from salton.jit.spans import I64, U32, span_at

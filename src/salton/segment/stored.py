@@ -11,7 +11,7 @@ Rows are in order of arrival. What MessagePack lacks is an extension type: see `
 import io
 import threading
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cached_property
@@ -23,6 +23,7 @@ import zstandard
 from msgspec import Raw, msgpack
 from numpy.typing import NDArray
 
+from salton.fields.values import native
 from salton.storage.paged import PagedFile, PagedWriter
 
 # Small blocks make a hit quick to fetch; the dictionary wins back what they lose in compression.
@@ -64,21 +65,6 @@ _EXTENSIONS: list[tuple[type, Callable[[Any], bytes], Callable[[bytes], Any]]] =
     ),
 ]
 _NATIVE = frozenset({str, float, bool, bytes, type(None)})
-
-
-def native(value: Any) -> Any:
-    """NumPy's scalars and the subclasses of built-in types, as plain Python values."""
-    if isinstance(value, np.datetime64):
-        return value.astype("datetime64[us]").item()
-    if isinstance(value, np.generic):
-        return value.item()
-    if isinstance(value, datetime) and value != value:  # The NaT of pandas.
-        return None
-    if isinstance(value, str):
-        return str.__str__(value)
-    if isinstance(value, int | float) and not isinstance(value, bool):
-        return int(value) if isinstance(value, int) else float(value)
-    return value
 
 
 def _packable(value: Any) -> Any:
@@ -179,7 +165,7 @@ class Store:
         document: dict[str, Any] = decode(self._block(block)[row - rows[block]])
         return document
 
-    def encoded(self, wanted: list[int]) -> Iterator[Raw]:
+    def encoded(self, wanted: Iterable[int]) -> Iterator[Raw]:
         """The documents of ascending rows, still encoded. Each block is unpacked once."""
         rows = self._tables[1]
         first = end = 0

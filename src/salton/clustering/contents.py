@@ -1,0 +1,40 @@
+"""What an order of documents is computed from."""
+
+from collections.abc import Callable
+from concurrent.futures import Executor
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from salton.jit.spans import U32
+
+NO_STEM = 0xFFFFFFFF
+
+
+class Forward(NamedTuple):
+    """The tokens of each row, and the stem (or NO_STEM) that each term counts for in ranking."""
+
+    tokens: U32
+    starts: U32
+    stems: U32
+
+
+class Contents(NamedTuple):
+    """The documents of a segment in the making. Stems are numbered like terms."""
+
+    forward: Forward
+    rows: NDArray[np.int64]  # The rows to arrange: the others were replaced or deleted.
+    lengths: NDArray[np.uint32]  # By row.
+    weights: NDArray[np.uint8]  # By term: what a token adds to its stem's frequency.
+    stem_numbers: Callable[[list[str]], NDArray[np.int64]]  # NO_STEM for what does not occur.
+    workers: Executor
+
+
+class Arrangement(NamedTuple):
+    rows: NDArray[np.int64]
+    cluster_size: int | None = None
+    optimized: bool = False
+
+
+Arrange = Callable[[Contents], Arrangement]

@@ -1,0 +1,151 @@
+"""Builds one segment. While Python reads a batch, threads tokenise and compress the one before."""
+
+from collections.abc import Iterable
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from salton.clustering.contents import Arrange, Contents, Forward
+from salton.fields.schema import DEFAULT_CLUSTER_SIZE, ID, VALUES, Schema
+from salton.indexing.columns import Columns, Values
+from salton.indexing.forward import Tokenised, analyse_pieces, lay_out, number_stems, tag_weights
+from salton.indexing.inversion import Inversion
+from salton.indexing.vocabulary import Vocabulary
+from salton.segment.frequencies import DEFAULT_B, DEFAULT_K1
+from salton.segment.lexicon import fill_slots
+from salton.segment.records import Shape
+from salton.segment.stored import StoreWriter
+from salton.storage.manifest import SegmentEntry
+from salton.storage.paged import PagedWriter
+from salton.workers import Inline, cores, workers
+
+# Peak bytes of memory while a segment is finished.
+_TOKEN_COST, _TERM_COST, _KEY_BYTE_COST, _ROW_COST = 13, 100, 3, 100
+_WORTH_THREADS = 2**18
+_MOST_THREADS = 4
+_SLOTS_PER_TERM = 1.3
+
+
+class SegmentBuilder:
+    def __init__(self, folder: Path, schema: Schema) -> None:
+        self._schema = schema
+        self._file = PagedWriter(folder, "segment")
+        self._store = StoreWriter(self._file)
+        self._vocabulary = Vocabulary()
+        self._batches: list[Tokenised] = []
+        self._row_of_id: dict[bytes, int] = {}
+        self._rows = self._tokens = 0
+        self._threads = ThreadPoolExecutor(2, "salton")
+        self._running: list[Future[None]] = []
+
+    def __len__(self) -> int:
+        return len(self._row_of_id)
+
+    def __contains__(self, key: bytes) -> bool:
+        return key in self._row_of_id
+
+    @property
+    def footprint(self) -> int:
+        """About the memory that finishing will take, for all but the latest batch."""
+        terms = len(self._vocabulary) * _TERM_COST + self._vocabulary.key_bytes * _KEY_BYTE_COST
+        return self._tokens * _TOKEN_COST + terms + self._rows * _ROW_COST
+
+    def add(self, columns: Columns) -> None:
+        """A later row with the same id takes the place of the earlier one."""
+        values, encoded = columns.values(), columns.encoded()
+        np.add(values.rows, self._rows, out=values.rows)
+        rows = range(self._rows, self._rows + len(encoded))
+        self._row_of_id.update(zip(columns.id_keys, rows, strict=True))
+        self._rows = rows.stop
+        self._wait()
+        threads = self._threads if len(values.text) > _WORTH_THREADS else Inline()
+        self._running = [threads.submit(self._tokenise, values)]
+        self._running.append(threads.submit(self._store.add, encoded))
+
+    def delete(self, keys: Iterable[bytes]) -> int:
+        return sum(self._row_of_id.pop(key, None) is not None for key in keys)
+
+    def _tokenise(self, values: Values) -> None:
+        tokens, starts = self._vocabulary.tokenise(values)
+        self._batches.append(Tokenised(tokens, starts, values.tags, values.rows))
+        self._tokens += len(tokens)
+
+    def _wait(self) -> None:
+        for job in self._running:
+            job.result()
+
+    def close(self) -> None:
+        self._threads.shutdown()
+        self._file.close()
+
+    def finish(self, arrange: Arrange, other_words: int, other_documents: int) -> SegmentEntry:
+        """The rest of the index is given so that bounds suit its mean length."""
+        self._wait()
+        self._store.finish()
+        footprint = self.footprint
+        threads = min(cores(), _MOST_THREADS) if self._tokens > _WORTH_THREADS // 4 else 1
+        if threads > 1:  # The disk catches up on the stored documents meanwhile.
+            self._running = [self._threads.submit(self._file.sync)]
+        with workers(threads) as pool:
+            contents = self._contents(pool)
+            sorting = pool.submit(self._vocabulary.sorted_terms)
+            order, chosen_size, optimized = arrange(contents)
+            cluster_size = self._schema.cluster_size or chosen_size or DEFAULT_CLUSTER_SIZE
+            lengths = contents.lengths[order]
+            words = int(lengths.sum())
+            mean_length = (words + other_words) / (len(order) + other_documents) or 1.0
+            norms = DEFAULT_K1 * (1 - DEFAULT_B), DEFAULT_K1 * DEFAULT_B / mean_length
+            shape = Shape(lengths, cluster_size.bit_length() - 1, *norms)
+            inversion = Inversion(contents, order, threads)
+            terms = inversion.occurring(sorting.result(), self._vocabulary.tags)
+            tags = self._vocabulary.tags[terms]
+            lexicon = pool.submit(self._lexicon, terms, tags)
+            records, first_documents = inversion.write(self._file, terms, tags, shape)
+            sections, facts = lexicon.result()
+        by_id = first_documents[tags[tags > 0] == self._schema.fields[ID].tag(VALUES)]
+        ranks = np.empty(len(order), np.uint32)
+        ranks[by_id] = np.arange(len(order))
+        rows = order[by_id].astype(np.uint32)
+        sections |= {"records": records, "lengths": lengths, "ranks": ranks, "rows": rows}
+        for name, content in sections.items():
+            self._file.append(name, content)
+        self._wait()
+        file = self._file.finish(
+            **facts,
+            documents=len(order),
+            cluster_bits=shape.cluster_bits,
+            norm_base=shape.norm_base,
+            norm_slope=shape.norm_slope,
+            shortest=int(lengths.min()),
+            longest=int(lengths.max()),
+        )
+        return SegmentEntry(file, len(order), len(order), words, cluster_size, footprint, optimized)
+
+    def _contents(self, pool: Executor) -> Contents:
+        rows = np.sort(np.fromiter(self._row_of_id.values(), np.int64, len(self)))
+        self._row_of_id = {}
+        analysed = analyse_pieces(self._vocabulary)
+        laying_out = pool.submit(lay_out, self._batches, analysed, self._schema, self._rows)
+        stems = number_stems(self._vocabulary, self._schema)
+        self._vocabulary.close()
+        tokens, starts, lengths = laying_out.result()
+        weights = tag_weights(self._schema)[self._vocabulary.tags]
+        forward = Forward(tokens, starts, stems)
+        return Contents(forward, rows, lengths, weights, self._vocabulary.find_stems, pool)
+
+    def _lexicon(
+        self, terms: NDArray[np.int64], tags: NDArray[np.uint16]
+    ) -> tuple[dict[str, Any], dict[str, int]]:
+        keys = self._vocabulary.keys(terms)
+        key_starts = np.zeros(len(terms) + 1, np.uint32)
+        np.cumsum(self._vocabulary.key_sizes(terms), out=key_starts[1:])
+        slots = np.zeros(int(_SLOTS_PER_TERM * len(terms)) + 1, np.uint32)
+        term_bits, tag_count = len(terms).bit_length(), self._schema.tag_count
+        fill_slots(keys, key_starts, tags, term_bits, slots)
+        tag_starts = np.searchsorted(tags, np.arange(tag_count + 1, dtype=np.uint16))
+        sections = {"tag_starts": tag_starts.astype(np.uint32), "key_starts": key_starts}
+        facts = {"tag_count": tag_count, "term_bits": term_bits, "slot_count": len(slots)}
+        return sections | {"keys": keys, "slots": slots}, facts

@@ -1,0 +1,230 @@
+"""A batch of documents to flat arrays of values. It works by column, to keep Python's loops in C."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from salton import limits
+from salton.errors import InputError
+from salton.fields.keys import LONG_TEXT, LONGEST_TEXT_KEY, heading, keeps_long_text
+from salton.fields.schema import HEADINGS, ID, VALUES, WORDS, Field, KnownField, Schema, field_setting
+from salton.fields.values import present_items, suggested_kind, value_key
+from salton.segment import stored
+from salton.sources import TOO_DEEP, Batch, Source
+
+_SCALARS = frozenset({str, int, float, bool})
+_JSON_TYPES = _SCALARS | {dict, list, type(None)}
+# Kernels read 64 bytes at a time.
+_TEXT_PADDING = bytes(128)
+_BROKEN_TEXT = "the text holds half of a surrogate pair, so it was decoded wrongly"
+
+
+class Values(NamedTuple):
+    """Values, each followed by one byte of `text`. A tag says whether to cut one into words."""
+
+    text: bytes
+    starts: NDArray[np.int64]
+    tags: NDArray[np.uint16]
+    rows: NDArray[np.uint32]
+
+
+def flat_values(pieces: list[bytes], tags: Any, rows: Any = ()) -> Values:
+    starts = np.zeros(len(pieces) + 1, np.int64)
+    np.cumsum(np.fromiter(map(len, pieces), np.int64, len(pieces)) + 1, out=starts[1:])
+    text = b"\0".join([*pieces, _TEXT_PADDING])
+    return Values(text, starts, np.asarray(tags, np.uint16), np.asarray(rows, np.uint32))
+
+
+@lru_cache(maxsize=2**16)
+def _heading_key(descriptor: bytes) -> bytes:
+    return heading(descriptor.decode()).encode()
+
+
+def _transpose(
+    rows: Sequence[int], mappings: list[dict[Any, Any]]
+) -> dict[Any, tuple[Sequence[int], list[Any]]]:
+    if sum(map(len, mappings)) == len(mappings[0]) * len(mappings):
+        try:
+            return {key: (rows, list(map(itemgetter(key), mappings))) for key in mappings[0]}
+        except KeyError:
+            pass
+    columns: dict[Any, Any] = defaultdict(lambda: ([], []))
+    for row, mapping in zip(rows, mappings, strict=True):
+        for key, value in mapping.items():
+            held_by, values = columns[key]
+            held_by.append(row)
+            values.append(value)
+    return columns
+
+
+class Columns:
+    """Checks a batch against the schema, and adds the fields that are new."""
+
+    def __init__(self, batch: Batch, schema: Schema, source: Source) -> None:
+        self._batch, self._schema, self._source = batch, schema, source
+        self._only_json_types = True
+        self._columns: dict[str, tuple[Sequence[int], list[Any]]] = {}
+        self._pieces: list[bytes] = []
+        self._tags: list[int] = []
+        self._rows: list[NDArray[np.int64]] = []
+        self.id_keys: list[bytes] = []
+        self._gather(range(len(batch.documents)), batch.documents, "", 0)
+        for name, (rows, items) in self._columns.items():
+            self._emit(schema.fields[name], rows, items)
+
+    def values(self) -> Values:
+        tags = np.repeat(self._tags, [len(rows) for rows in self._rows])
+        return flat_values(self._pieces, tags, np.concatenate(self._rows))
+
+    def _gather(self, rows: Sequence[int], mappings: list[Any], prefix: str, depth: int) -> None:
+        if depth > limits.DOCUMENT_DEPTH:
+            raise self._batch.error(rows[0], TOO_DEEP)
+        for key, (held_by, values) in _transpose(rows, mappings).items():
+            if not isinstance(key, str | int):
+                raise self._batch.error(held_by[0], f"the key {key!r} is not a string")
+            name, types = f"{prefix}{key}", set(map(type, values))
+            if types <= _SCALARS and (float not in types or all(x == x for x in values)):
+                self._keep(self._field(name, held_by[0], values[0]), held_by, values)
+            else:
+                self._only_json_types &= types <= _JSON_TYPES
+                self._unfold(name, held_by, values, depth)
+
+    def _unfold(self, name: str, rows: Sequence[int], values: list[Any], depth: int) -> None:
+        """Take lists apart, and descend into mappings."""
+        field = self._schema.fields.get(name)
+        if field is None and name in self._source.fields:
+            field = self._field(name, rows[0], None)
+        flat: tuple[list[int], list[Any]] = ([], [])
+        nested: tuple[list[int], list[Any]] = ([], [])
+        for row, value in zip(rows, values, strict=True):
+            if value is None:
+                continue
+            if field and field.kind == "stored" and (field.declared or not _has_mapping(value)):
+                self._only_json_types = False
+                continue
+            if type(value) is list and _ONLY_TEXT.issuperset(map(type, value)):
+                items = value
+            else:
+                items = present_items(value)
+                self._only_json_types &= type(value) is not list
+            if len(items) > limits.VALUES_PER_FIELD and suggested_kind(value) != "stored":
+                raise self._batch.error(row, f"over {limits.VALUES_PER_FIELD:,} values", name)
+            if items:
+                is_nested = isinstance(items[0], dict) and all(isinstance(x, dict) for x in items)
+                field = field if field or is_nested else self._field(name, row, value)
+                held_by, kept = nested if is_nested else flat
+                held_by += [row] * len(items)
+                kept += items
+        if field and flat[0]:
+            self._keep(field, *flat)
+        if nested[0]:
+            self._gather(*nested, f"{name}.", depth + 1)
+
+    def _field(self, name: str, row: int, first_value: Any) -> KnownField:
+        if field := self._schema.fields.get(name):
+            return field
+        advised, named = self._source.fields.get(name), self._source.default_fields
+        setting = field_setting(name, advised or suggested_kind(first_value))
+        default = setting.default and (named is None or name in named)
+        try:
+            name.encode()
+            return self._schema.add(name, Field(setting.kind, setting.weight, default), bool(advised))
+        except InputError as error:
+            raise self._batch.error(row, error.reason, name) from None
+        except UnicodeError:
+            raise self._batch.error(row, _BROKEN_TEXT, name) from None
+
+    def _keep(self, field: KnownField, rows: Sequence[int], items: list[Any]) -> None:
+        if field.kind == "stored":
+            return
+        if field.name in self._columns:  # Both {"a.b": ...} and {"a": {"b": ...}}.
+            earlier_rows, earlier = self._columns[field.name]
+            both = zip([*earlier_rows, *rows], earlier + items, strict=True)
+            rows, items = map(list, zip(*sorted(both, key=itemgetter(0)), strict=True))
+        self._columns[field.name] = rows, items
+
+    def _keys(self, field: KnownField, rows: Sequence[int], items: list[Any]) -> list[bytes]:
+        types = set(map(type, items))
+        try:
+            if types == {str} and field.kind in ("text", "descriptor"):
+                return list(map(str.encode, items))
+            if len(types) == 1 and types <= _SCALARS:
+                keys = {item: value_key(field.kind, item, field.declared) for item in set(items)}
+                return list(map(keys.__getitem__, items))
+        except ValueError:
+            pass  # The loop below finds the place.
+        return [self._key(field, row, item) for row, item in zip(rows, items, strict=True)]
+
+    def _key(self, field: KnownField, row: int, item: Any) -> bytes:
+        try:
+            return value_key(field.kind, item, field.declared)
+        except UnicodeError:
+            raise self._batch.error(row, _BROKEN_TEXT, field.name) from None
+        except ValueError:
+            raise self._batch.error(row, _misfit(field, item), field.name) from None
+
+    def _emit(self, field: KnownField, rows: Sequence[int], items: list[Any]) -> None:
+        keys = self._keys(field, rows, items)
+        held_by = np.arange(len(rows)) if isinstance(rows, range) else np.array(rows)
+        columns = {VALUES: keys}
+        if field.name == ID:
+            self.id_keys = keys
+        if field.has_words:
+            columns[WORDS] = keys
+        if field.kind == "descriptor":
+            columns[HEADINGS] = list(map(_heading_key, keys))
+        if not keeps_long_text(field):
+            columns[VALUES] = [key if len(key) <= LONGEST_TEXT_KEY else LONG_TEXT for key in keys]
+        for use, pieces in columns.items():
+            self._pieces += pieces
+            self._tags.append(field.tag(use))
+            self._rows.append(held_by)
+
+    def encoded(self) -> list[bytes]:
+        """The documents as they are stored."""
+        documents = self._batch.documents
+        try:
+            encode = stored.encode_plain if self._only_json_types else stored.encode
+            encoded = list(map(encode, documents))
+        except (TypeError, ValueError, OverflowError, RecursionError):
+            encoded = list(map(self._encode_with_care, range(len(documents))))
+        if len(largest := max(encoded, key=len)) > limits.DOCUMENT_BYTES:
+            reason = f"a document takes at most {limits.DOCUMENT_BYTES >> 20} MB; split it"
+            raise self._batch.error(encoded.index(largest), reason)
+        return encoded
+
+    def _encode_with_care(self, row: int) -> bytes:
+        for key, value in self._batch.documents[row].items():
+            try:
+                stored.encode(value)
+            except (TypeError, ValueError, RecursionError) as error:
+                reason = {UnicodeEncodeError: _BROKEN_TEXT, RecursionError: TOO_DEEP}
+                raise self._batch.error(row, reason.get(type(error), str(error)), key) from None
+        return stored.encode(self._batch.documents[row])
+
+
+_ONLY_TEXT = frozenset({str})
+
+
+def _has_mapping(value: Any) -> bool:
+    return isinstance(value, dict) or (isinstance(value, list | tuple) and dict in map(type, value))
+
+
+def _misfit(field: KnownField, item: Any) -> str:
+    """Name the narrowest declaration that takes the value as well as the field's earlier ones."""
+    for kind in (field.kind, "text", "stored"):
+        try:
+            value_key(kind, item, parse=True)
+            break
+        except ValueError:
+            pass
+    shown = repr(item) if not isinstance(item, int) or item.bit_length() < 256 else "a huge number"
+    return (
+        f"{shown[:60]} does not fit a {field.kind} field; "
+        f"create or rebuild the index with fields={{{field.name!r}: {kind!r}}}"
+    )

@@ -1,0 +1,130 @@
+"""Each document's tokens to each term's documents, and on into a segment file."""
+
+from concurrent.futures import Executor
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from salton.clustering.contents import NO_STEM, Contents, Forward
+from salton.fields.schema import PAIRS, TAGS_PER_FIELD
+from salton.indexing.vocabulary import FIELD_START, MARKERS
+from salton.jit.compiler import entry
+from salton.jit.spans import I64, U8, U32
+from salton.segment.positions import VALUE_GAP
+from salton.segment.records import NO_ROOM, Shape, write_records
+from salton.storage.paged import PagedWriter
+
+_OCCURRENCES_AT_ONCE = 2**20
+_SKIPPED = 0xFFFFFFFF
+
+
+@entry
+def _count_tokens(forward: Forward, rows: I64, counts: U32) -> None:
+    for index in range(len(rows)):
+        for place in range(forward.starts[rows[index]], forward.starts[rows[index] + 1]):
+            counts[forward.tokens[place]] += 1
+
+
+@entry
+def _scatter(
+    forward: Forward, rows: I64, first: int, targets: U32, weights: U8, cursors: U32, out: I64
+) -> None:
+    """Append each token to its target's occurrences, with its weight or else its position."""
+    for index in range(len(rows)):
+        document, position = first + index << 32, 0
+        for place in range(forward.starts[rows[index]], forward.starts[rows[index] + 1]):
+            token = forward.tokens[place]
+            target = targets[token]
+            if target != _SKIPPED:
+                out[cursors[target]] = document | (weights[token] if len(weights) else position)
+                cursors[target] += 1
+                position += 1
+            elif token < MARKERS:
+                position = 0 if token == FIELD_START else position + VALUE_GAP
+
+
+class Inversion:
+    """Writes the `postings` section: the stems' records, then all others."""
+
+    def __init__(self, contents: Contents, order: NDArray[np.int64], parts: int) -> None:
+        self._contents = contents
+        self._workers: Executor = contents.workers
+        # Each thread takes a run of documents, and its own stretch of every term's occurrences.
+        self._parts = np.array_split(order, parts)
+        self._firsts = np.cumsum([0, *map(len, self._parts)]).tolist()
+        self._counts = np.array(list(self._workers.map(self._count, self._parts)))
+
+    def _count(self, rows: NDArray[np.int64]) -> NDArray[np.uint32]:
+        stems = np.asarray(self._contents.forward.stems)
+        counts = np.zeros(len(stems), np.uint32)
+        _count_tokens(self._contents.forward, np.sort(rows), counts)
+        ranked = stems != NO_STEM
+        counts += np.bincount(stems[ranked], counts[ranked], len(stems)).astype(np.uint32)
+        return counts
+
+    def occurring(self, terms: NDArray[np.int64], tags: NDArray[np.uint16]) -> NDArray[np.int64]:
+        """Those of `terms` that get a record. A field's pairs only count for their stems."""
+        is_pair = (tags >= TAGS_PER_FIELD) & (tags % TAGS_PER_FIELD == PAIRS)
+        kept = self._counts.any(axis=0) & ~is_pair
+        kept[:MARKERS] = False
+        return terms[kept[terms]]
+
+    def _occurrences(self, terms: NDArray[np.int64], are_stems: bool, out: NDArray[np.int64]) -> Any:
+        """Fill `out`, and return where each term's occurrences start."""
+        counts = self._counts[:, terms]
+        starts = np.zeros(len(terms) + 1, np.int64)
+        np.cumsum(counts.sum(axis=0), out=starts[1:])
+        # Cursors are indexed like the vocabulary, where frequent terms come early and close.
+        cursors = np.zeros_like(self._counts)
+        cursors[:, terms] = starts[:-1] + counts.cumsum(axis=0) - counts
+        targets, weights = np.asarray(self._contents.forward.stems), self._contents.weights
+        if not are_stems:
+            targets, weights = np.full(len(targets), _SKIPPED, np.uint32), weights[:0]
+            targets[terms] = terms
+
+        def scatter(part: int) -> None:
+            rows, first = self._parts[part], self._firsts[part]
+            _scatter(self._contents.forward, rows, first, targets, weights, cursors[part], out)
+
+        list(self._workers.map(scatter, range(len(self._parts))))
+        return starts
+
+    def write(
+        self, file: PagedWriter, terms: NDArray[np.int64], tags: NDArray[np.uint16], shape: Shape
+    ) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+        """Returns the `records` section, and the first document of each term but the stems."""
+        stems = int(np.count_nonzero(tags == 0))
+        groups = slice(0, stems), slice(stems, None)
+        largest = max(int(self._counts[:, terms[group]].sum()) for group in groups)
+        occurrences = np.empty(largest, np.int64)
+        records = []
+        for group in groups:
+            starts = self._occurrences(terms[group], group is groups[0], occurrences)
+            cuts = np.searchsorted(starts, np.arange(0, starts[-1], _OCCURRENCES_AT_ONCE))
+            encode = partial(_encode, occurrences, starts, tags[group], shape)
+            spans = pairwise(sorted({*cuts.tolist(), len(starts) - 1}))
+            for encoded, offsets in self._workers.map(encode, spans):
+                records.append((offsets + file.append("postings", encoded)) >> 2)
+        return np.concatenate(records).astype(np.uint32), occurrences[starts[:-1]] >> 32
+
+
+def _encode(
+    occurrences: NDArray[np.int64],
+    starts: NDArray[np.int64],
+    tags: NDArray[np.uint16],
+    shape: Shape,
+    terms: tuple[int, int],
+) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
+    first, end = terms
+    scratch = np.empty(2 * len(shape.lengths), np.uint32)
+    offsets = np.empty(end - first, np.int64)
+    room = 20 * int(starts[end] - starts[first]) + 4096
+    while True:
+        out = np.zeros(room, np.uint8)
+        size = write_records(occurrences, starts[first:], tags[first:end], shape, scratch, out, offsets)
+        if size != NO_ROOM:
+            return out[:size], offsets
+        room *= 4

@@ -1,0 +1,246 @@
+"""Numbers the distinct terms of a segment in the making, in order of first appearance.
+
+Text is only cut at the ASCII characters that can never be in a word. A piece that holds more than
+ASCII letters and digits is numbered as it stands, and handed to the analyser once, at the end.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec import msgpack
+from numpy.typing import NDArray
+
+from salton.clustering.contents import NO_STEM
+from salton.fields.schema import STEMS, TAGS_PER_FIELD, WORDS
+from salton.indexing.columns import Values, flat_values
+from salton.jit.bits import LANES, at_least, lowest_bit, shift_right, swap_bytes
+from salton.jit.compiler import entry, inline, kernel
+from salton.jit.spans import I64, U8, U16, U32
+from salton.segment.lexicon import (
+    AS_LIST,
+    AS_TEXT,
+    compare_keys,
+    copy_key,
+    home_slot,
+    key_hash,
+    key_word,
+    pack_head,
+)
+
+# The first terms are markers in the stream of tokens, under tags that no field has.
+FIELD_START, VALUE_START = 0, 1
+MARKERS = 2
+_MARKER_TAG = 2
+_FULL = -1
+
+
+class _Table(NamedTuple):
+    keys: U8
+    starts: U32
+    tags: U16
+    # Two words a slot: a key's first eight bytes; its tag, size and number. Most words are
+    # recognised without reading anything else.
+    slots: I64
+    count: I64
+
+
+@inline
+def _find_slot(table: _Table, tag: int, key: U8) -> tuple[int, int]:
+    """The key's slot, or the empty one where it belongs; and the slot's upper half."""
+    slots, head, label = table.slots, key_word(key, 0), tag << 16 | min(len(key), 0xFFFF)
+    slot = 2 * home_slot(key_hash(tag, key), len(slots) >> 1)
+    while slots[slot + 1]:
+        if slots[slot] == head and slots[slot + 1] >> 32 == label:
+            term = slots[slot + 1] & 0xFFFFFFFF
+            if len(key) <= 8 or compare_keys(_key(table, term), key) == 0:
+                break
+        slot = (slot + 2) & (len(slots) - 1)
+    return slot, label << 32
+
+
+@inline
+def _key(table: _Table, term: int) -> U8:
+    return table.keys[table.starts[term] : table.starts[term + 1]]
+
+
+@inline
+def _number(table: _Table, tag: int, key: U8) -> int:
+    slot, label = _find_slot(table, tag, key)
+    if table.slots[slot + 1]:
+        return table.slots[slot + 1] & 0xFFFFFFFF
+    term = table.count[0]
+    if term == len(table.tags):
+        return _FULL
+    table.starts[term + 1] = copy_key(table.keys, table.starts[term], key)
+    table.tags[term] = tag
+    table.slots[slot], table.slots[slot + 1] = key_word(key, 0), label | term
+    table.count[0] = term + 1
+    return term
+
+
+@kernel
+def _fold_ascii(text: U8, folded: U8) -> None:
+    """Lower the case, and zero what separates words. Arithmetic, so that it vectorises."""
+    for place in range(len(text)):
+        byte = text[place]
+        is_letter = ((byte | 32) - 97) & 0xFF < 26
+        is_kept = ((byte - 48) & 0xFF < 10) | (byte >= 128) | (byte == 35) | (byte == 43)
+        folded[place] = byte | 32 if is_letter else byte if is_kept else 0
+
+
+@entry
+def _tokenise(
+    table: _Table, text: U8, starts: I64, tags: U16, folded: U8, tokens: U32, token_starts: U32
+) -> int:
+    """Returns the number of tokens, or _FULL. Running it again after growth is harmless."""
+    _fold_ascii(text, folded)
+    count = 0
+    for value in range(len(tags)):
+        tag, first, end = tags[value], starts[value], starts[value + 1] - 1
+        is_whole = tag & (TAGS_PER_FIELD - 1) != WORDS
+        carry = 0
+        for block in range(first, first + 1 if is_whole else end, LANES):
+            inside = at_least(folded, block, 1) & shift_right(-1, max(block + LANES - end, 0) & 63)
+            beginnings = 1 if is_whole else inside & ~(inside << 1 | carry)
+            carry = shift_right(inside, 63)
+            while beginnings:
+                start = stop = block + lowest_bit(beginnings)
+                beginnings &= beginnings - 1
+                while not is_whole and folded[stop]:
+                    stop += lowest_bit(~at_least(folded, stop, 1))
+                term = _number(table, tag, text[first:end] if is_whole else folded[start:stop])
+                if term == _FULL:
+                    return _FULL
+                tokens[count] = term
+                count += 1
+        token_starts[value + 1] = count
+    return count
+
+
+@entry
+def _fill_slots(table: _Table) -> None:
+    for term in range(MARKERS, table.count[0]):
+        key = _key(table, term)
+        slot, label = _find_slot(table, table.tags[term], key)
+        table.slots[slot], table.slots[slot + 1] = key_word(key, 0), label | term
+
+
+@entry
+def _copy_keys(table: _Table, terms: I64, as_list: bool, out: U8) -> int:
+    size = pack_head(out, 0, AS_LIST, len(terms)) if as_list else 0
+    for index in range(len(terms)):
+        key = _key(table, terms[index])
+        size = copy_key(out, pack_head(out, size, AS_TEXT, len(key)) if as_list else size, key)
+    return size
+
+
+@entry
+def _sort_terms(table: _Table, terms: I64, scratch: I64) -> None:
+    """A merge sort of (tag and first six bytes, term), which reads on in the keys only on ties."""
+    count = len(terms)
+    source, target = scratch[: 2 * count], scratch[2 * count :]
+    for term in range(count):
+        head = shift_right(swap_bytes(key_word(_key(table, term), 0)), 16)
+        source[2 * term], source[2 * term + 1] = table.tags[term] << 48 | head, term
+    width = 2
+    while width < 2 * count:
+        for start in range(0, 2 * count, 2 * width):
+            middle, end = min(start + width, 2 * count), min(start + 2 * width, 2 * count)
+            left, right = start, middle
+            for place in range(start >> 1, end >> 1):
+                if left == middle or right == end:
+                    order = 1 if left == middle else -1
+                elif (order := source[left] - source[right]) == 0:
+                    order = compare_keys(_key(table, source[left + 1]), _key(table, source[right + 1]))
+                from_left = order >> 63
+                chosen = right + (left - right & from_left)
+                target[2 * place], target[2 * place + 1] = source[chosen], source[chosen + 1]
+                left += 2 & from_left
+                right += 2 & ~from_left
+        source, target = target, source
+        width *= 2
+    for place in range(count):
+        terms[place] = source[2 * place + 1]
+
+
+def _grown(array: NDArray[Any], used: int, size: int) -> NDArray[Any]:
+    grown = np.zeros(size, array.dtype)
+    grown[:used] = array[:used]
+    return grown
+
+
+class Vocabulary:
+    def __init__(self) -> None:
+        capacity = 256
+        self._keys = np.zeros(0, np.uint8)
+        self._starts = np.zeros(capacity + 1, np.uint32)
+        self._tags = np.full(capacity, _MARKER_TAG, np.uint16)
+        self._slots = np.zeros(4 * capacity, np.int64)
+        self._count = np.array([MARKERS])
+
+    def __len__(self) -> int:
+        return int(self._count[0])
+
+    @property
+    def tags(self) -> NDArray[np.uint16]:
+        return self._tags[: len(self)]
+
+    @property
+    def key_bytes(self) -> int:
+        return int(self._starts[len(self)])
+
+    def _table(self) -> _Table:
+        return _Table(self._keys, self._starts, self._tags, self._slots, self._count)
+
+    def tokenise(self, values: Values) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
+        """The term of each token, and where each value's tokens start."""
+        if self.key_bytes + len(values.text) > len(self._keys):
+            self._keys = _grown(self._keys, self.key_bytes, 2 * self.key_bytes + len(values.text))
+        folded = np.empty(len(values.text), np.uint8)
+        tokens = np.empty(len(values.text) // 2 + len(values.tags), np.uint32)
+        starts = np.zeros(len(values.tags) + 1, np.uint32)
+        while (count := _tokenise(self._table(), *values[:3], folded, tokens, starts)) == _FULL:
+            capacity = 2 * len(self._tags)
+            self._starts = _grown(self._starts, len(self) + 1, capacity + 1)
+            self._tags = _grown(self._tags, len(self), capacity)
+            self._slots = np.zeros(4 * capacity, np.int64)
+            _fill_slots(self._table())
+        tokens.resize(count, refcheck=False)
+        return tokens, starts
+
+    def number(self, words: list[str], tags: Any) -> NDArray[np.uint32]:
+        """The terms of analysed words. The cut at separators leaves each of them whole."""
+        return self.tokenise(flat_values(list(map(str.encode, words)), tags))[0]
+
+    def find_stems(self, stems: list[str]) -> NDArray[np.int64]:
+        """The numbers of stems, or NO_STEM for those that no document has."""
+        terms = np.flatnonzero(self.tags == STEMS)
+        numbers = dict(zip(self.words(terms), terms.tolist(), strict=True))
+        return np.array([numbers.get(stem, NO_STEM) for stem in stems], np.int64)
+
+    def close(self) -> None:
+        """Free the hash table, once every term has its number."""
+        self._slots = self._slots[:0].copy()
+
+    def unanalysed(self) -> NDArray[np.int64]:
+        """The pieces of text that hold more than ASCII letters and digits."""
+        keys = self._keys[: self.key_bytes]
+        unusual = np.flatnonzero((keys >= 128) | (keys < ord("0"))).astype(np.uint32)
+        holds = np.diff(np.searchsorted(unusual, self._starts[: len(self) + 1])) > 0
+        return np.flatnonzero(holds & (self.tags % TAGS_PER_FIELD == WORDS))
+
+    def key_sizes(self, terms: NDArray[np.int64]) -> NDArray[np.uint32]:
+        return self._starts[terms + 1] - self._starts[terms]
+
+    def keys(self, terms: NDArray[np.int64], as_list: bool = False) -> NDArray[np.uint8]:
+        out = np.empty(int(self.key_sizes(terms).sum()) + 5 * len(terms) * as_list + 16, np.uint8)
+        return out[: _copy_keys(self._table(), terms, as_list, out)]
+
+    def words(self, terms: NDArray[np.int64]) -> list[str]:
+        words: list[str] = msgpack.decode(self.keys(terms, as_list=True))
+        return words
+
+    def sorted_terms(self) -> NDArray[np.int64]:
+        terms = np.empty(len(self), np.int64)
+        _sort_terms(self._table(), terms, np.empty(4 * len(self), np.int64))
+        return terms

@@ -1,0 +1,200 @@
+"""Changes to an index, from the first file written to the commit."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import closing, suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from salton.clustering.algorithm_s import algorithm_s
+from salton.clustering.contents import Arrange
+from salton.errors import InputError, SaltonError
+from salton.fields.schema import ID, Schema, decode_schema
+from salton.indexing.builder import SegmentBuilder
+from salton.indexing.columns import Columns
+from salton.indexing.ids import Numbering
+from salton.indexing.merging import Stored, next_merge
+from salton.segment.lexicon import MISSING
+from salton.segment.lookup import find_ids, id_key
+from salton.segment.reader import Segment, Snapshot
+from salton.sources import Progress, Source
+from salton.storage.folder import Folder
+from salton.storage.manifest import Manifest, StoredFile
+from salton.storage.paged import PagedFile, PagedWriter
+
+# Beyond this, the 32-bit offsets within one segment could overflow.
+_LARGEST_FOOTPRINT = 6 * 2**30
+
+
+class Added(NamedTuple):
+    """How many documents were new, and how many took the place of one with the same id."""
+
+    added: int
+    replaced: int
+
+
+class Writer:
+    """The caller holds the folder's lock, and ends with `commit` or `abort`."""
+
+    def __init__(
+        self,
+        folder: Folder,
+        manifest: Manifest,
+        segments: Sequence[Segment],
+        memory: int,
+        progress: Progress | None = None,
+    ) -> None:
+        self.schema = decode_schema(manifest.schema)  # A copy, which new fields may change.
+        self.segments = list(segments)
+        self.progress: Progress = progress or (lambda stage, done, total: None)
+        self._folder, self._base = folder, manifest
+        self._memory = min(memory, _LARGEST_FOOTPRINT)
+        self._next_id = manifest.next_id
+        self._attachments = dict(manifest.attachments)
+        self._builder: SegmentBuilder | None = None
+        self._indexed = 0
+
+    def _keys(self, ids: Iterable[Any]) -> list[bytes]:
+        if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
+            raise InputError(f"give a list of ids, such as [{ids!r}]")
+        field = self.schema.fields.get(ID)
+        return [id_key(field, id) for id in ids]
+
+    def _places(self, keys: list[bytes]) -> NDArray[np.int64]:
+        return find_ids(Snapshot(self.schema, self.segments), keys)[:, 1]
+
+    def contains(self, ids: Iterable[Any]) -> list[bool]:
+        keys, pending = self._keys(ids), self._builder or ()
+        places = self._places(keys).tolist()
+        return [key in pending or at != MISSING for key, at in zip(keys, places, strict=True)]
+
+    def add(self, source: Source) -> Added:
+        numbering = Numbering(self.schema, self._next_id)
+        added = replaced = 0
+        for batch in source.batches():
+            if batch.documents:
+                numbering.complete(batch)
+                columns = Columns(batch, self.schema, source)
+                older = self.delete_places(self._places(columns.id_keys)) if self.segments else 0
+                new = self._take(columns, algorithm_s) - older
+                added, replaced = added + new, replaced + len(batch.documents) - new
+                self._indexed += len(batch.documents)
+                self.progress("indexing", self._indexed, None)
+        self._next_id = numbering.next_id
+        return Added(added, replaced)
+
+    def _take(self, columns: Columns, arrange: Arrange) -> int:
+        """Returns how many of the ids were not yet in the segment being built."""
+        if self._builder is None:
+            self._builder = SegmentBuilder(self._folder.path, self.schema)
+        before = len(self._builder)
+        self._builder.add(columns)
+        taken = len(self._builder) - before
+        if self._builder.footprint >= self._memory:
+            self._flush(arrange)
+        return taken
+
+    def delete(self, ids: Iterable[Any]) -> int:
+        keys = self._keys(ids)
+        pending = self._builder.delete(keys) if self._builder else 0
+        return pending + self.delete_places(self._places(keys))
+
+    def delete_places(self, places: NDArray[np.integer[Any]]) -> int:
+        """Delete live documents by their places in the bitmaps of `snapshot()`."""
+        places = np.unique(places[places != MISSING])
+        first = 0
+        for number, segment in enumerate(self.segments if len(places) else ()):
+            end = first + 64 * segment.bitmap_words
+            if len(own := places[(places >= first) & (places < end)]):
+                self.segments[number] = segment.without(own - first)
+            first = end
+        return len(places)
+
+    def snapshot(self) -> Snapshot:
+        """The index with all changes so far."""
+        self._flush(algorithm_s)
+        return Snapshot(self.schema, self.segments)
+
+    def _flush(self, arrange: Arrange) -> None:
+        if self._builder is None:
+            return
+        with closing(self._builder) as builder:
+            self._builder = None
+            if len(builder):
+                self.progress("writing", self._indexed, None)
+                others = Snapshot(self.schema, self.segments)
+                entry = builder.finish(arrange, others.words, others.documents)
+                self.segments.append(Segment(self._folder.path, entry))
+
+    def merge(self, segments: Sequence[Segment], arrange: Arrange = algorithm_s) -> None:
+        """Replace segments by as few as the memory budget allows, without their deleted rows."""
+        self._flush(algorithm_s)
+        self.segments = [segment for segment in self.segments if segment not in segments]
+        source = Stored(segments)
+        done, total = 0, sum(segment.entry.live_documents for segment in segments)
+        for batch in source.batches():
+            try:
+                self._take(Columns(batch, self.schema, source), arrange)
+            except InputError as error:
+                raise InputError(f"in a stored document, {error.reason}", field=error.field) from None
+            done += len(batch.documents)
+            self.progress("merging", done, total)
+        self._flush(arrange)
+
+    def rebuild(self, schema: Schema) -> None:
+        self.schema = schema
+        self.merge(list(self.segments))
+
+    def attachment(self, name: str) -> bytes | None:
+        return read_attachment(self._folder, self._attachments.get(name))
+
+    def attach(self, name: str, data: bytes | None) -> None:
+        """Commit named data with the documents. None removes it."""
+        if data is None:
+            self._attachments.pop(name, None)
+        else:
+            self._attachments[name] = self._write_file("data", data)
+
+    def _write_file(self, kind: str, content: Any) -> StoredFile:
+        with closing(PagedWriter(self._folder.path, kind)) as file:
+            file.append(kind, content)
+            return file.finish()
+
+    def _saved(self, segment: Segment) -> Segment:
+        if segment.live is None or segment.entry.live is not None:
+            return segment
+        entry = replace(segment.entry, live=self._write_file("live", segment.live))
+        return segment.with_live(entry, segment.live)
+
+    def commit(self) -> None:
+        self._flush(algorithm_s)
+        self.segments = [segment for segment in self.segments if segment.entry.live_documents]
+        while group := next_merge(self.segments, self._memory):
+            count = len(self.segments)
+            self.merge(group)
+            if len(group) > 1 and len(self.segments) >= count:
+                break
+        self.segments = list(map(self._saved, self.segments))
+        manifest = self._base.changed(
+            schema=self.schema.encode(),
+            next_id=self._next_id,
+            segments=tuple(segment.entry for segment in self.segments),
+            attachments=self._attachments,
+        )
+        if manifest == self._base:
+            self.abort()
+        else:
+            self._folder.commit(manifest.changed(generation=manifest.generation + 1))
+
+    def abort(self) -> None:
+        """Remove what was written. A failed commit may have taken effect, so both are kept whole."""
+        with suppress(SaltonError):
+            if self._builder is not None:
+                self._builder.close()
+            self._folder.remove_all_but(self._base, self._folder.read())
+
+
+def read_attachment(folder: Folder, file: StoredFile | None) -> bytes | None:
+    return None if file is None else bytes(PagedFile(folder.path, file).read("data"))

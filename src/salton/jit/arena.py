@@ -1,0 +1,73 @@
+"""Scratch space for kernels: each thread has an arena, which grows when a kernel finds it full.
+
+An arena is a span of words. Its first word says how many bytes are in use, so a kernel frees what
+it took by restoring that word.
+"""
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from salton import limits
+from salton.errors import QueryError
+from salton.jit.compiler import inline
+from salton.jit.spans import I64, Span, address_of, item_size, span_at
+
+# Pages that no kernel touches cost nothing.
+_USUAL_WORDS = 2**21
+
+
+class ArenaFullError(Exception):
+    """The kernel is run again with a larger arena."""
+
+
+@inline
+def reset(arena: I64) -> None:
+    arena[0] = 64 - (address_of(arena) & 63)
+
+
+@inline
+def reserve(arena: I64, size: int) -> int:
+    """The address of `size` unused bytes, on a cache line."""
+    start = arena[0]
+    end = start + ((size + 63) & -64)
+    if end > len(arena) * 8:
+        raise ArenaFullError()
+    arena[0] = end
+    return address_of(arena) + start
+
+
+@inline
+def take(arena: I64, count: int, dtype: Any) -> Span[Any]:
+    return span_at(reserve(arena, count * item_size(dtype)), count, dtype)
+
+
+@inline
+def unused(arena: I64) -> I64:
+    """All free words, for output of unknown size. `take` then claims the first of them."""
+    return span_at(address_of(arena) + arena[0], len(arena) - ((arena[0] + 7) >> 3), np.int64)
+
+
+class _PerThread(threading.local):
+    def __init__(self) -> None:
+        self.arena = np.empty(_USUAL_WORDS, np.int64).data
+
+
+_per_thread = _PerThread()
+
+
+def with_arena(kernel: Callable[..., int], *args: Any) -> int:
+    """Call a kernel whose first parameter is an arena. It must be safe to run twice."""
+    arena = _per_thread.arena
+    while True:
+        try:
+            return kernel(arena, *args)
+        except ArenaFullError:
+            if arena.nbytes >= limits.QUERY_MEMORY:
+                raise QueryError(
+                    f"the query needs over {limits.QUERY_MEMORY >> 30} GB of working memory; "
+                    "narrow its wildcards or distances"
+                ) from None
+            arena = np.empty(4 * len(arena), np.int64).data

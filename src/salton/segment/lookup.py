@@ -1,0 +1,106 @@
+"""From ids to documents, and from terms and hits back to their keys."""
+
+from typing import Any
+
+import numpy as np
+from msgspec import msgpack
+from numpy.typing import NDArray
+
+from salton.fields.keys import key_integers, number_key
+from salton.fields.schema import ID, VALUES, KnownField
+from salton.jit.arena import reset
+from salton.jit.compiler import entry
+from salton.jit.spans import I64, U8, Records
+from salton.segment.handle import Handle
+from salton.segment.lexicon import (
+    AS_BYTES,
+    AS_LIST,
+    AS_TEXT,
+    KEY_PADDING,
+    MISSING,
+    copy_key,
+    find_term,
+    first_term,
+    key_of,
+    pack_head,
+)
+from salton.segment.postings import bit_at, bitmap_at, listed_documents, open_term
+from salton.segment.reader import HIT_BITS, HIT_MASK, Snapshot
+from salton.fields.values import native
+
+_USUAL_KEY_BYTES = 40
+_decode = msgpack.Decoder().decode
+
+
+@entry
+def _find_ids(
+    arena: I64, segments: Records[Handle], tag: int, keys: U8, starts: I64, found: I64
+) -> int:
+    for index in range(len(starts) - 1):
+        found[2 * index] = found[2 * index + 1] = MISSING
+        for place in range(len(segments)):
+            segment = segments[place]
+            term = find_term(segment, tag, keys[starts[index] : starts[index + 1]])
+            if term != MISSING:
+                reset(arena)
+                document = listed_documents(segment, open_term(segment, term), arena)[0]
+                if not segment.live or bit_at(bitmap_at(segment.live, segment.documents), document):
+                    found[2 * index] = place << HIT_BITS | term - first_term(segment, tag)
+                    found[2 * index + 1] = segment.first_word * 64 + document
+    return 0
+
+
+def id_key(field: KnownField | None, given: Any) -> bytes:
+    """An id's key. What cannot be an id of this index gets the empty key, which no id has."""
+    given = native(given)
+    if field and field.kind == "text" and type(given) is str:
+        return given.encode(errors="surrogatepass")
+    if field and field.kind == "number" and type(given) is int and given.bit_length() < 1024:
+        return number_key(given)
+    return b""
+
+
+def find_ids(snapshot: Snapshot, keys: list[bytes]) -> NDArray[np.int64]:
+    """A row for each key: the hit, and the place in the snapshot's bitmaps. Or MISSING twice."""
+    if not snapshot.segments:
+        return np.full((len(keys), 2), MISSING)
+    found = np.empty((len(keys), 2), np.int64)
+    starts = np.cumsum([0, *map(len, keys)])
+    tag = snapshot.schema.fields[ID].tag(VALUES)
+    snapshot.run(_find_ids, tag, b"".join([*keys, KEY_PADDING]), starts, found)
+    return found
+
+
+@entry
+def _pack_keys(
+    arena: I64, segments: Records[Handle], tag: int, places: I64, marker: int, packed: U8
+) -> int:
+    """Returns the size that the list takes, which is all written only if `packed` has room."""
+    size = pack_head(packed, 0, AS_LIST, len(places))
+    for index in range(len(places)):
+        segment = segments[places[index] >> HIT_BITS]
+        key = key_of(segment, first_term(segment, tag) + (places[index] & HIT_MASK))
+        if size + len(key) + 16 <= len(packed):
+            copy_key(packed, pack_head(packed, size, marker, len(key)), key)
+        size += 5 + len(key)
+    return size
+
+
+def keys_at(snapshot: Snapshot, tag: int, places: NDArray[np.int64], as_text: bool) -> list[Any]:
+    """The keys at segment << HIT_BITS | place within the tag, as `str` or as `bytes`."""
+    room = _USUAL_KEY_BYTES * len(places) + 32
+    while True:
+        packed = np.empty(room, np.uint8)
+        size = snapshot.run(_pack_keys, tag, places, AS_TEXT if as_text else AS_BYTES, packed)
+        if size + 16 <= room:
+            keys: list[Any] = _decode(packed[:size])
+            return keys
+        room = size + 16
+
+
+def ids_of(snapshot: Snapshot, hits: NDArray[np.int64]) -> list[Any]:
+    if not len(hits):
+        return []
+    field = snapshot.schema.fields[ID]
+    keys = keys_at(snapshot, field.tag(VALUES), hits, as_text=field.kind == "text")
+    return keys if field.kind == "text" else key_integers(keys)

@@ -1,0 +1,165 @@
+"""An open segment, and a snapshot: the segments of one commit, ready for the kernels.
+
+Besides its lexicon, postings and stored documents, a segment file has a uint32 for each document in
+
+    lengths     its weighted count of words in the default fields
+    ranks       the place of its id among the segment's ids, which breaks ties
+    rows        by rank: its row among the stored documents
+
+Documents are numbered in cluster order. A `.live` file has one section, `live`: a bitmap of the
+documents that are not deleted.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from msgspec import Raw
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from salton.fields.schema import Schema
+from salton.jit.arena import with_arena
+from salton.segment.handle import HANDLE, LINE_BITS, DamagedPageError
+from salton.segment.stored import Store
+from salton.storage.manifest import SegmentEntry
+from salton.storage.paged import PagedFile
+
+Bitmap = NDArray[np.int64]
+Numbers = NDArray[np.integer[Any]]
+
+# A hit is a segment's place in its snapshot << HIT_BITS | the rank of a document's id there.
+HIT_BITS = 32
+HIT_MASK = (1 << HIT_BITS) - 1
+_HANDLE_FIELDS = frozenset(HANDLE.names or ())
+
+
+def address(array: NDArray[Any]) -> int:
+    return array.ctypes.data
+
+
+def set_bits(bitmap: Bitmap) -> Numbers:
+    return np.flatnonzero(np.unpackbits(bitmap.view(np.uint8), bitorder="little").view(bool))
+
+
+def bitmap_of(places: Numbers, words: int) -> Bitmap:
+    bitmap = np.zeros(words, np.int64)
+    np.bitwise_or.at(bitmap, places >> 6, np.int64(1) << (places & 63))
+    return bitmap
+
+
+class Segment:
+    """Immutable: deleting gives another Segment over the same file."""
+
+    def __init__(self, folder: Path, entry: SegmentEntry) -> None:
+        self.entry = entry
+        self.file = file = PagedFile(folder, entry.file)
+        self.store = Store(file)
+        self.live: Bitmap | None = None
+        self._live_counts = np.zeros(0, np.uint32)
+        self.bitmap_words = (entry.documents + (1 << LINE_BITS) - 1) >> LINE_BITS << 3
+        self.clusters = -(-entry.documents // entry.cluster_size)
+        # What is derived from the file alone, and so holds whatever is deleted.
+        self.cache: dict[Any, Any] = {}
+        self.handle = np.zeros(1, HANDLE)
+        self._describe(
+            **file.facts,
+            **{name: at for name, (at, _) in file.sections.items() if name in _HANDLE_FIELDS},
+            address=file.address,
+            pages=file.pages,
+            seed=file.seed,
+            verified=address(np.frombuffer(file.verified, np.uint8)),
+            damaged_page=-1,
+        )
+
+    def _describe(self, **values: float) -> None:
+        self.handle = self.handle.copy()
+        for name, value in values.items():
+            self.handle[name] = value
+
+    def with_live(self, entry: SegmentEntry, live: Bitmap) -> "Segment":
+        changed = copy(self)
+        changed.entry, changed.live = entry, live
+        stems = int(self.file.read("tag_starts", 4, 4).cast("I")[0])
+        changed._live_counts = np.zeros(stems, np.uint32)
+        changed._describe(live=address(live), live_counts=address(changed._live_counts))
+        return changed
+
+    def without(self, documents: Numbers) -> "Segment":
+        """Delete distinct live documents. The entry names no `.live` file until one is written."""
+        live = self.live
+        if live is None:
+            everything = np.arange(self.bitmap_words * 64, dtype=np.int32) < self.entry.documents
+            live = np.packbits(everything, bitorder="little").view(np.int64)
+        entry = replace(
+            self.entry,
+            live=None,
+            live_documents=self.entry.live_documents - len(documents),
+            live_words=self.entry.live_words - int(self.numbers("lengths")[documents].sum()),
+        )
+        return self.with_live(entry, live & ~bitmap_of(documents, self.bitmap_words))
+
+    def numbers(self, section: str) -> NDArray[np.uint32]:
+        if section not in self.cache:
+            self.cache[section] = self.file.array(section, np.uint32)
+        return self.cache[section]  # type: ignore[no-any-return]
+
+    def live_documents(self) -> Numbers:
+        return np.arange(self.entry.documents) if self.live is None else set_bits(self.live)
+
+    def document(self, rank: int) -> dict[str, Any]:
+        return self.store.document(self.file.read("rows", 4 * rank, 4).cast("I")[0])
+
+    def stored_rows(self, documents: Numbers) -> NDArray[np.uint32]:
+        return self.numbers("rows")[self.numbers("ranks")[documents]]
+
+    def encoded(self, documents: Numbers) -> Iterator[Raw]:
+        """The stored form of some documents, in order of arrival."""
+        return self.store.encoded(np.sort(self.stored_rows(documents)).data)
+
+
+def open_segment(folder: Path, entry: SegmentEntry, known: Segment | None = None) -> Segment:
+    """`known` is the same file under an earlier commit, whose mapping and caches are kept."""
+    if known and known.entry == entry:
+        return known
+    segment = known or Segment(folder, entry)
+    if entry.live is None:
+        return segment
+    return segment.with_live(entry, PagedFile(folder, entry.live).array("live", np.int64))
+
+
+class Snapshot:
+    def __init__(self, schema: Schema, segments: Sequence[Segment]) -> None:
+        self.schema = schema
+        self.segments = tuple(segments)
+        self.documents = sum(segment.entry.live_documents for segment in segments)
+        self.words = sum(segment.entry.live_words for segment in segments)
+        self.clusters = sum(segment.clusters for segment in segments)
+        # A set of documents is one bitmap, with each segment's part starting on a line.
+        self.first_words = list(accumulate((each.bitmap_words for each in segments), initial=0))
+        self.bitmap_words = self.first_words[-1]
+        joined = bytearray().join(segment.handle.tobytes() for segment in segments)
+        self._handles = np.frombuffer(joined, HANDLE)
+        self._handles["first_word"] = self.first_words[:-1]
+        # A plain buffer is several times quicker to hand to a kernel than an array of records.
+        self.handles: Any = memoryview(self._handles.view(f"V{HANDLE.itemsize}"))
+
+    def run(self, kernel: Callable[..., int], *args: Any) -> int:
+        """Call a kernel whose first parameters are an arena and the segments' handles."""
+        try:
+            return with_arena(kernel, self.handles, *args)
+        except DamagedPageError:
+            pages = self._handles["damaged_page"]
+            place = int(pages.argmax())
+            raise self.segments[place].file.damage(int(pages[place])) from None
+
+    def split(self, bitmap: Bitmap) -> Iterator[tuple[Segment, Numbers]]:
+        """Each segment, with its documents that are in the set."""
+        for segment, first in zip(self.segments, self.first_words, strict=False):
+            yield segment, set_bits(bitmap[first : first + segment.bitmap_words])
+
+    def document(self, hit: int) -> dict[str, Any]:
+        return self.segments[hit >> HIT_BITS].document(hit & HIT_MASK)

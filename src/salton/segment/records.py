@@ -1,0 +1,75 @@
+"""Sorted occurrences to the records of the `postings` section."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from salton.fields.schema import STEMS, TAGS_PER_FIELD, WORDS
+from salton.jit.compiler import entry, inline
+from salton.jit.spans import I64, U8, U16, U32, address_of, span_at
+from salton.segment.frequencies import write_byte_row, write_frequencies
+from salton.segment.handle import clusters_of
+from salton.segment.positions import write_positions
+from salton.segment.postings import layout_of, write_bit_rows, write_documents
+
+NO_ROOM = -1
+# No payload takes more: six bytes of gap and a block's end, or a code and an exception.
+_PAYLOAD_BYTES_PER_OCCURRENCE = 12
+
+
+class Shape(NamedTuple):
+    """What records need to know of their segment."""
+
+    lengths: U32
+    cluster_bits: int
+    norm_base: float
+    norm_slope: float
+
+
+@inline
+def _group(occurrences: I64, holders: U32, sums: U32) -> int:
+    """List the distinct documents, and sum the low halves of each one's occurrences."""
+    count, previous, total = 0, -1, 0
+    for index in range(len(occurrences)):
+        document = occurrences[index] >> 32
+        is_new = int(document != previous)
+        count += is_new
+        total = (total & is_new - 1) + (occurrences[index] & 0xFFFFFFFF)
+        holders[count - 1], sums[count - 1] = document, total
+        previous = document
+    return count
+
+
+@entry
+def write_records(
+    occurrences: I64, starts: I64, tags: U16, shape: Shape, scratch: U32, out: U8, offsets: I64
+) -> int:
+    """Write one record for each of `tags` into zeroed `out`. Returns the size, or NO_ROOM.
+
+    An occurrence is document << 32 | position, or for a stem, | the weight of its field.
+    """
+    base, size, documents = address_of(out), 0, len(shape.lengths)
+    for term in range(len(tags)):
+        own = occurrences[starts[term] : starts[term + 1]]
+        count = _group(own, scratch, scratch[documents:])
+        holders, frequencies = scratch[:count], scratch[documents : documents + count]
+        layout = layout_of(size, count, documents, shape.cluster_bits, tags[term] == STEMS)
+        if layout.payload + _PAYLOAD_BYTES_PER_OCCURRENCE * len(own) + 64 > len(out):
+            return NO_ROOM
+        offsets[term] = size
+        span_at(base + size, 1, np.uint32)[0] = count
+        write_documents(base, layout, holders, documents)
+        end = base + layout.payload
+        if tags[term] == STEMS:
+            end = write_frequencies(end, holders, frequencies, shape.lengths)
+            if layout.row:
+                row = out[layout.row : layout.row + clusters_of(documents, shape.cluster_bits)]
+                norms = shape.norm_base, shape.norm_slope
+                write_byte_row(row, holders, frequencies, shape.lengths, shape.cluster_bits, norms)
+        else:
+            if layout.row:
+                write_bit_rows(base, layout, holders, documents, shape.cluster_bits)
+            if tags[term] & (TAGS_PER_FIELD - 1) == WORDS:
+                end = write_positions(end, own, count)
+        size = (end - base + 3) & -4
+    return (size + 63) & -64
