@@ -1,0 +1,10 @@
+"""The `salton` command. Each module of commands adds them to `app` when it is imported.
+
+`--help` imports all of those modules, so they import `salton.cli.output` and the engine inside
+their functions.
+"""
+
+from salton.cli import documents, indexing, queries, searching, upkeep
+from salton.cli.app import main
+
+__all__ = ["documents", "indexing", "main", "queries", "searching", "upkeep"]

@@ -1,0 +1,60 @@
+"""`salton get` and `delete`."""
+
+import re
+from pathlib import Path
+
+import click
+
+import salton
+from salton.cli import options
+from salton.cli.app import app
+
+_INTEGER = re.compile(r"-?[0-9]{1,100}")
+
+
+def typed_id(index: "salton.Index", typed: str) -> int | str:
+    if index.id_type is not int:
+        return typed
+    if not _INTEGER.fullmatch(typed):
+        raise click.ClickException(f"the ids of this index are integers, and {typed!r} is not")
+    return int(typed)
+
+
+@app.command()
+@options.index
+@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+def get(path: Path, ids: tuple[str, ...]) -> None:
+    """Print documents by id, as JSON.
+
+    A pipe gets one document a line. A missing id is an error, after the others are printed.
+    """
+    from salton.cli.output.values import write_json
+
+    missing = []
+    with salton.Index.open(path) as index:
+        for wanted in [typed_id(index, typed) for typed in ids]:
+            if (document := index.get(wanted)) is None:
+                missing.append(wanted)
+            else:
+                write_json(document)
+    if missing:
+        raise click.ClickException(f"no document has the id {' or '.join(map(repr, missing))}")
+
+
+@app.command()
+@options.index
+@click.argument("ids", metavar="[ID]...", nargs=-1)
+@options.where
+@options.timeout
+def delete(path: Path, ids: tuple[str, ...], where: options.Where, timeout: float) -> None:
+    """Delete documents by id or by filter, in one commit."""
+    from salton.cli.output.terminal import counted, show
+
+    if bool(ids) == (where is not None):
+        raise click.UsageError("give either ids or --where")
+    with salton.Index.open(path, timeout=timeout) as index:
+        if ids:
+            deleted = index.delete([typed_id(index, typed) for typed in ids])
+        else:
+            deleted = index.delete(where=where)
+        show(f"{deleted:,} deleted. {path} holds {counted(len(index), 'document')}.")

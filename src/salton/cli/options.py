@@ -1,0 +1,94 @@
+"""Arguments and options that several commands share. They are named as in the library."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+Where = str | dict[str, Any] | None
+
+NON_NEGATIVE = click.IntRange(min=0)
+PATH = click.Path(path_type=Path, readable=False)
+
+
+def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def comma_list(text: str) -> list[str]:
+    return [item for part in text.split(",") if (item := part.strip())]
+
+
+def standard_input() -> str:
+    try:
+        return sys.stdin.buffer.read().decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise click.ClickException("standard input is not UTF-8 text") from None
+
+
+def _query(text: str) -> str:
+    return standard_input().strip() if text == "-" else text
+
+
+def _filter(text: str) -> Where:
+    if not text.lstrip().startswith("{"):
+        return text
+    import json
+
+    try:
+        return dict(json.loads(text))
+    except (ValueError, RecursionError) as error:
+        raise click.BadParameter(f"it starts like a JSON object, but is not one: {error}") from None
+
+
+def output_format(*formats: str) -> Callable[[Command], Command]:
+    """`--format`, passed as `form`. The first is the default."""
+    return click.option(
+        "--format",
+        "form",
+        type=click.Choice(formats),
+        default=formats[0],
+        show_default=True,
+        help="How to write the answer.",
+    )
+
+
+def most(default: int | None, help: str) -> Callable[[Command], Command]:
+    return click.option(
+        "-k", "--k", type=NON_NEGATIVE, default=default, show_default=True, metavar="N", help=help
+    )
+
+
+index = click.argument("path", metavar="INDEX", type=PATH)
+query = click.argument("query", type=_query)
+where = click.option(
+    "--where",
+    type=_filter,
+    metavar="FILTER",
+    help="Only documents that pass a Boolean query, or a JSON object of whole values.",
+)
+prune = click.option(
+    "--prune/--no-prune", default=True, help="--no-prune scans every cluster, for the same answer."
+)
+timeout = click.option(
+    "--timeout",
+    type=click.FloatRange(min=0),
+    default=60.0,
+    show_default=True,
+    metavar="SECONDS",
+    help="How long to wait for another writer.",
+)
+ranking = together(
+    click.option("--offset", type=NON_NEGATIVE, default=0, metavar="N", help="Skip N hits."),
+    click.option("--sort", metavar="[-]FIELD", help="Order by a field; -FIELD descends."),
+    click.option("--k1", default=1.2, show_default=True, help="BM25's term saturation."),
+    click.option("--b", default=0.75, show_default=True, help="BM25's length normalisation."),
+)

@@ -1,0 +1,112 @@
+"""Hits in the format that was asked for. Each is written as it is fetched."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+import click
+
+from salton.cli.output import listing
+from salton.cli.output.tables import write_csv
+from salton.cli.output.terminal import one_line, tell
+from salton.cli.output.values import as_json, field_value
+from salton.fields.schema import ID
+
+if TYPE_CHECKING:
+    from salton import Index, Results
+
+_FEW_HITS = 5
+
+
+@dataclass
+class Presentation:
+    index: "Index"
+    form: str
+    show: list[str] | None
+    facets: Sequence[str]
+    query_id: str
+    offset: int
+    sort: str | None
+
+    @classmethod
+    def taken_from(cls, settings: dict[str, Any], index: "Index") -> Self:
+        """Remove the options of presentation from `settings`; the rest are the library's."""
+        own = {name: settings.pop(name) for name in ("form", "show", "facets", "query_id")}
+        return cls(index, offset=settings["offset"], sort=settings["sort"], **own)
+
+    def __post_init__(self) -> None:
+        if self.facets and self.form != "text":
+            raise click.UsageError("--facet needs --format text")
+        if self.show is not None and self.form in ("trec", "ids"):
+            raise click.UsageError(f"--show does not go with --format {self.form}")
+        for name in set(self.show or ()).difference(self._field_names(), [ID]):
+            known = ", ".join(self._field_names()[:30])
+            raise click.ClickException(f"unknown field {name!r}; the fields are {known}")
+
+    def write(self, results: "Results", query: str) -> None:
+        if self.form == "text":
+            self._write_text(results, query)
+            return
+        if self.form == "ids":
+            _write_ids(results.ids)
+        elif self.form == "trec":
+            self._write_trec(results)
+        else:
+            self._write_records([ID, "score"], (([hit.id, hit.score], hit.doc) for hit in results))
+        if not results.complete:
+            tell(f"warning: {listing.INCOMPLETE}")
+
+    def write_unranked(self, documents: Iterable[dict[str, Any]]) -> None:
+        if self.form == "ids":
+            _write_ids(document[ID] for document in documents)
+        else:
+            self._write_records([ID], (([document[ID]], document) for document in documents))
+
+    def _field_names(self) -> list[str]:
+        return list(self.index.info()["fields"])
+
+    def _write_text(self, results: "Results", query: str) -> None:
+        # First, so that a misspelt field fails before any hit is written.
+        facets = {name: results.facets(name) for name in self.facets}
+        sorted_by = [self.sort.removeprefix("-")] if self.sort else []
+        listing.show_hits(results, self.offset, list(dict.fromkeys(sorted_by + (self.show or []))))
+        listing.show_facets(facets)
+        listing.show_summary(results, self.offset)
+        if results.total < _FEW_HITS and (suggestion := self.index.suggest(query)):
+            listing.show_suggestion(suggestion)
+
+    def _write_trec(self, results: "Results") -> None:
+        topic = _trec_column(self.query_id)
+        hits = zip(results.ids, map(float, results.scores), strict=True)
+        for rank, (identifier, score) in enumerate(hits, self.offset + 1):
+            print(topic, "Q0", _trec_column(identifier), rank, score, "salton")
+
+    def _write_records(self, heads: list[str], hits: Iterator[tuple[list[Any], Any]]) -> None:
+        """Each hit is its values for `heads`, and its document."""
+        if self.form == "csv":
+            names = [name for name in self.show or self._field_names() if name != ID]
+            rows = ([*head, *(field_value(doc, name) for name in names)] for head, doc in hits)
+            write_csv([f"_{head}" if head in names else head for head in heads] + names, rows)
+            return
+        for head, document in hits:
+            if self.show:
+                document = {name: field_value(document, name) for name in self.show}
+            print(as_json({**dict(zip(heads, head, strict=True)), "doc": document}))
+
+
+def _write_ids(ids: Iterable[int | str]) -> None:
+    for identifier in ids:
+        print(_intact(identifier))
+
+
+def _intact(identifier: int | str) -> str:
+    """An id is written exactly or not at all: an altered one could name another document."""
+    if one_line(text := str(identifier)) != text:
+        raise click.ClickException(f"the id {text!r} has control characters: use --format jsonl")
+    return text
+
+
+def _trec_column(identifier: int | str) -> str:
+    if (text := _intact(identifier)).split() != [text]:
+        raise click.ClickException(f"trec columns cannot be empty or hold spaces, as {text!r} does")
+    return text

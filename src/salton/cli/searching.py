@@ -1,0 +1,105 @@
+"""`salton search`, `match` and `count`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+import salton
+from salton.cli import options
+from salton.cli.app import app
+
+_NEED_RANKED_HITS = ("k", "offset", "sort", "k1", "b", "prune", "facets")
+
+_presentation = options.together(
+    options.output_format("text", "jsonl", "csv", "trec", "ids"),
+    click.option(
+        "--show",
+        type=options.comma_list,
+        metavar="NAME,...",
+        help="Fields to add to text, or to limit jsonl and csv to.",
+    ),
+    click.option(
+        "--facet",
+        "facets",
+        multiple=True,
+        metavar="FIELD",
+        help="Count a field's commonest values over all hits. Repeatable.",
+    ),
+    click.option(
+        "--query-id", default="1", show_default=True, metavar="ID", help="The first column of trec."
+    ),
+)
+
+
+@app.command()
+@options.index
+@click.argument("words", metavar="TEXT...", nargs=-1, required=True)
+@options.most(10, "How many hits to give.")
+@options.where
+@options.ranking
+@click.option(
+    "--stopwords",
+    type=options.comma_list,
+    metavar="WORD,...",
+    help="Words to leave out of the text; '' keeps all.  [default: the index's]",
+)
+@click.option("--budget", type=int, metavar="N", help="Open at most N clusters: approximate.")
+@options.prune
+@_presentation
+def search(path: Path, words: tuple[str, ...], **settings: Any) -> None:
+    """Rank documents by free text, which has no operators."""
+    from salton.cli.output.answers import Presentation
+
+    text = " ".join(words)
+    with salton.Index.open(path) as index:
+        presentation = Presentation.taken_from(settings, index)
+        presentation.write(index.search(text, **settings), text)
+
+
+@app.command()
+@options.index
+@options.query
+@options.most(None, "How many hits to give.  [default: all]")
+@options.where
+@options.ranking
+@options.prune
+@click.option("--stream", is_flag=True, help="Every hit, unranked, in constant memory.")
+@_presentation
+def match(path: Path, query: str, stream: bool, **settings: Any) -> None:
+    """Find every document that satisfies a Boolean query.
+
+    Quote QUERY as one argument, or give - to read it from standard input.
+    """
+    from salton.cli.output.answers import Presentation
+
+    if stream:
+        _refuse_ranking_options(click.get_current_context())
+    with salton.Index.open(path) as index:
+        presentation = Presentation.taken_from(settings, index)
+        if stream:
+            presentation.write_unranked(index.stream(query, where=settings["where"]))
+        else:
+            presentation.write(index.match(query, **settings), query)
+
+
+def _refuse_ranking_options(context: click.Context) -> None:
+    for option in context.command.params:
+        name = option.name or ""
+        given = context.get_parameter_source(name) is not ParameterSource.DEFAULT
+        if given and name in _NEED_RANKED_HITS:
+            raise click.UsageError(f"--stream does not go with {option.opts[0]}")
+    if context.params["form"] in ("text", "trec"):
+        raise click.UsageError("--stream needs --format jsonl, csv or ids")
+
+
+@app.command()
+@options.index
+@options.query
+@options.where
+@options.prune
+def count(path: Path, query: str, **settings: Any) -> None:
+    """Print how many documents satisfy a Boolean query."""
+    with salton.Index.open(path) as index:
+        print(index.count(query, **settings))
