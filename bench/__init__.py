@@ -1,0 +1,1 @@
+"""Salton beside the search engines that pip installs."""

@@ -1,0 +1,24 @@
+from argparse import ArgumentParser, RawDescriptionHelpFormatter
+
+import bench
+from bench.commands import boolean, build, corpus, live, quality, queries, scale
+
+
+def main() -> None:
+    parser = ArgumentParser(prog="python -m bench", description=bench.__doc__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in queries, boolean, build, quality, live, scale, corpus:
+        command = commands.add_parser(
+            module.__name__.rpartition(".")[2],
+            help=module.__doc__.partition("\n")[0],
+            description=module.__doc__,
+            formatter_class=RawDescriptionHelpFormatter,
+        )
+        module.add_options(command)
+        command.set_defaults(run=module.run)
+    options = parser.parse_args()
+    options.run(options)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""One benchmark a file. Each has `add_options(parser)` and `run(options)`."""

@@ -1,0 +1,1 @@
+"""The corpora that the benchmarks make for themselves, one a file."""

@@ -1,0 +1,103 @@
+"""A JSON Lines corpus, with its documents' terms as Salton's analyser gives them."""
+
+import json
+import random
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+from bench import terms
+from bench.files import (
+    CACHE,
+    Document,
+    cached,
+    fingerprint,
+    read_documents,
+    read_lines,
+    write_documents,
+    write_lines,
+)
+
+HEAD_DOCUMENTS = 1_000
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Peers know a document by its row in the file."""
+
+    path: Path
+    fielded: bool = False
+    """Whether `source`, `date` and `number` are there to filter by, and only `text` is searched."""
+
+    @cached_property
+    def folder(self) -> Path:
+        """Where all that is derived from this version of the file is kept."""
+        status = self.path.stat()
+        key = fingerprint(self.path.resolve(), status.st_size, status.st_mtime_ns)
+        return CACHE / "bench" / f"{self.path.stem}-{key}"
+
+    @cached_property
+    def terms_folder(self) -> Path:
+        """Where the peers' indexes are kept. It moves when the analyser's output changes."""
+        sample = [terms.stems(self._words(document)) for document in islice(self.documents(), 500)]
+        return self.folder / f"terms-{fingerprint(sample)}"
+
+    @cached_property
+    def ids(self) -> list[str]:
+        ids = (str(document.get("id", row)) for row, document in enumerate(self.documents()))
+        file = cached(self.folder / "ids.txt", lambda out: write_lines(out, ids))
+        return list(read_lines(file))
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A folder on the cache's disk: the system's temporary one may be in memory."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self.folder, ignore_cleanup_errors=True) as folder:
+            yield Path(folder)
+
+    def head(self, folder: Path) -> "Corpus":
+        """A small corpus of the first documents, written into `folder`."""
+        write_documents(path := folder / "head.jsonl", islice(self.documents(), HEAD_DOCUMENTS))
+        return Corpus(path)
+
+    def documents(self) -> Iterator[Document]:
+        return read_documents(self.path)
+
+    def texts(self, document: Document) -> list[str]:
+        """What is searched: as in Salton without a schema, every string field but the id."""
+        if self.fielded:
+            return [document["text"]]
+        return [text for name, text in document.items() if name != "id" and isinstance(text, str)]
+
+    def words(self) -> Iterator[str]:
+        """Each document's words, joined by spaces."""
+        lines = (" ".join(self._words(document)) for document in self.documents())
+        return self._kept("words.txt", lines)
+
+    def stems(self) -> Iterator[str]:
+        """Each document's stems, joined by spaces."""
+        lines = (" ".join(terms.stems(words.split())) for words in self.words())
+        return self._kept("stems.txt", lines)
+
+    def sample(self, generator: random.Random) -> Iterator[Document]:
+        """Random documents without end, found without reading the whole file."""
+        size = self.path.stat().st_size
+        with self.path.open("rb") as file:
+            while True:
+                file.seek(generator.randrange(size))
+                file.readline()
+                if not (line := file.readline()):
+                    file.seek(0)
+                    line = file.readline()
+                if line.strip():
+                    yield json.loads(line)
+
+    def _words(self, document: Document) -> list[str]:
+        return terms.split_words(" ".join(self.texts(document)))
+
+    def _kept(self, name: str, lines: Iterator[str]) -> Iterator[str]:
+        return read_lines(cached(self.terms_folder / name, lambda out: write_lines(out, lines)))

@@ -1,0 +1,39 @@
+"""One engine a file. Each peer has `prepare(corpus)`, which builds its index and gives an `Engine`.
+
+An `Engine` takes a cell and gives its ways to answer it, or none. It opens the index anew, so that
+a cell does not profit from the cells before it.
+"""
+
+from collections.abc import Callable
+from importlib import import_module
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from bench.workload import Cell, Query
+
+
+class Hits(NamedTuple):
+    ids: list[str]
+    scores: list[float]
+
+
+class Way(NamedTuple):
+    """One of the ways in which an engine can answer a cell's queries."""
+
+    name: str
+    one: Callable[[Query], Any]
+    """The call that is timed."""
+    read: Callable[[Any], Any] = lambda answer: answer
+    """From what `one` returns to `Hits`, or to a value that must be the same for all engines."""
+    many: Callable[[list[Query]], Any] | None = None
+
+
+Engine = Callable[[Cell], list[Way]]
+
+SALTON, WITH_IDS = "salton", "salton+ids"
+PEERS = ("tantivy", "pisa", "bm25s", "fts5")
+
+
+def module(name: str) -> ModuleType:
+    """Imported only when asked for, so that no engine needs the others to be installed."""
+    return import_module(f"{__name__}.{name}")
