@@ -1,0 +1,150 @@
+"""Every fast path gives the ids, scores, order and total of the plain reference.
+
+Set SALTON_TEST_QUERIES=10000 for a long run.
+"""
+
+import json
+import re
+from itertools import pairwise
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+import pytest
+
+import generate
+import salton
+from reference import Answer, Reference
+from salton.query.tree import And, Not, Or, Words
+
+CISI = Path(__file__).parents[2] / "shared/data/collections/cisi"
+
+
+class Layout(NamedTuple):
+    documents: int
+    cluster_size: int
+    commits: int
+    # The part of all queries that runs here: less where the reference is slow.
+    share: float
+
+
+LAYOUTS = [
+    Layout(5, 1, 1, 0.05),
+    Layout(5, 64, 3, 0.05),
+    Layout(64, 2, 1, 0.1),
+    Layout(130, 1, 4, 0.15),
+    Layout(300, 2, 5, 0.15),
+    Layout(600, 8, 1, 0.15),
+    Layout(600, 8, 12, 0.15),
+    Layout(2000, 64, 3, 0.1),
+    Layout(3000, 256, 2, 0.07),
+    # One segment past 65,536 documents, where the lists change form.
+    Layout(70_000, 64, 2, 0.03),
+]
+MOST_FULL_SIZED = 10_000
+
+
+class Collection(NamedTuple):
+    index: object
+    reference: Reference
+    layout: Layout
+
+    def queries(self, purpose):
+        """The source of random queries, once for each query that is to run."""
+        random = Random(f"{purpose} {self.layout}")
+        source = generate.Queries(random, list(self.reference.documents.values()))
+        return [source] * max(1, round(generate.QUERIES * self.layout.share))
+
+
+def commits(random, layout):
+    """(Documents to add, ids to delete) in turn. Later ones replace and delete earlier ones."""
+    ids = generate.random_ids(random, layout.documents)
+    tiny = layout.documents > MOST_FULL_SIZED
+    draw = generate.tiny_document if tiny else generate.random_document
+    documents = [generate.full_document(ids[0]), *(draw(random, key) for key in ids[1:])]
+    for place in random.sample(range(1, len(ids)), min(len(ids) // 100, 3)):
+        documents[place] = generate.long_document(random, ids[place])
+    earliest_end = len(ids) - 2000 if tiny else 1
+    ends = [*sorted(random.sample(range(earliest_end, len(ids)), layout.commits - 1)), len(ids)]
+    yield documents[: ends[0]], []
+    for start, end in pairwise(ends):
+        changes = min(end // 8 + 1, 500)
+        replacements = [draw(random, key) for key in random.choices(ids[:end], k=changes)]
+        yield documents[start:end] + replacements, random.sample(ids[:end], changes)
+
+
+@pytest.fixture(scope="module", params=LAYOUTS, ids=lambda layout: "-".join(map(str, layout[:3])))
+def collection(request):
+    layout = request.param
+    reference = Reference(generate.KINDS, generate.WEIGHTS)
+    fields = {"title": salton.Field("text", weight=generate.WEIGHTS["title"]), "day": "date"}
+    with salton.Index.temporary(fields=fields, cluster_size=layout.cluster_size) as index:
+        for added, deleted in commits(Random(str(layout)), layout):
+            for engine in (index, reference):
+                engine.add(added)
+                engine.delete(deleted)
+        yield Collection(index, reference, layout)
+
+
+def answer(results):
+    return Answer(list(results.ids), list(map(float, results.scores)), results.total)
+
+
+def test_documents_come_back_as_given(collection):
+    index, reference, _ = collection
+    assert len(index) == len(reference.documents)
+    for key in list(reference.documents)[:: len(index) // 200 + 1]:
+        assert index.get(key) == reference.documents[key]
+
+
+def test_search(collection):
+    index, reference, _ = collection
+    for draw in collection.queries("search"):
+        text = draw.free_text()
+        options = {"k": draw.k(), "where": draw.where(), **draw.ranking_options()}
+        expected = reference.search(text, **options)
+        for prune in (True, False):
+            found = answer(index.search(text, prune=prune, **options))
+            assert found == expected, (text, options, prune)
+
+
+def test_match_and_count(collection):
+    index, reference, _ = collection
+    for draw in collection.queries("match"):
+        tree = draw.tree(draw.random.randint(0, 3))
+        text = generate.render(draw.random, tree)
+        where = draw.where()
+        options = {"k": draw.random.choice([None, draw.k()]), **draw.ranking_options()}
+        expected = reference.match(tree, where=where, **options)
+        for prune in (True, False):
+            query = draw.random.choice([tree, text])
+            found = answer(index.match(query, where=where, prune=prune, **options))
+            assert found == expected, (query, where, options, prune)
+            assert index.count(query, where=where, prune=prune) == expected.total, (query, where)
+
+
+def smart_tree(tokens):
+    """The next query of SMART's prefix notation: #and ('a', #not ('b'))."""
+    token = next(tokens)
+    if token == ")":
+        return None
+    if token.startswith("'"):
+        return Words(token.strip("'"))
+    clauses = tuple(iter(lambda: smart_tree(tokens), None))
+    return Not(*clauses) if token == "#not" else {"#and": And, "#or": Or}[token](clauses)
+
+
+@pytest.mark.skipif(not CISI.is_dir(), reason="the cisi collection is not in ../shared/data")
+def test_boolean_queries_of_cisi():
+    documents = list(map(json.loads, (CISI / "corpus.jsonl").read_text("utf-8").splitlines()))
+    written = re.findall(r"#q\d+\s*=([^;]*);", (CISI / "boolean-queries.txt").read_text("utf-8"))
+    assert len(written) == 35
+    reference = Reference({"title": "text", "text": "text"})
+    reference.add(documents)
+    with salton.Index.temporary() as index:
+        index.add(documents)
+        for query in written:
+            tree = smart_tree(iter(re.findall(r"#\w+|'[^']*'|\)", query)))
+            expected = reference.match(tree)
+            assert expected.total > 0
+            assert answer(index.match(generate.render(Random(0), tree))) == expected, query
