@@ -83,3 +83,7 @@ class FormatVersionError(SaltonError):
 
 class StorageError(SaltonError, OSError):
     """The file system refused a read or a write. The index keeps a whole commit."""
+
+
+class MissingExtraError(SaltonError, ImportError):
+    """A feature needs a library that is not installed."""

@@ -40,7 +40,9 @@ def _sort_keys(forward: Forward, rows: I64, digits: U16, ones: I64, keys: I64) -
             bits, ones[word] = ones[word], 0
             while bits and taken < _LEADING_ONES:
                 taken += 1
-                key |= _NO_DIGIT - (word << 6) - lowest_bit(bits) << _DIGIT_BITS * (_LEADING_ONES - taken)
+                key |= _NO_DIGIT - (word << 6) - lowest_bit(bits) << _DIGIT_BITS * (
+                    _LEADING_ONES - taken
+                )
                 bits &= bits - 1
         keys[index] = key
 

@@ -12,7 +12,16 @@ from numpy.typing import NDArray
 from salton import limits
 from salton.errors import InputError
 from salton.fields.keys import LONG_TEXT, LONGEST_TEXT_KEY, heading, keeps_long_text
-from salton.fields.schema import HEADINGS, ID, VALUES, WORDS, Field, KnownField, Schema, field_setting
+from salton.fields.schema import (
+    HEADINGS,
+    ID,
+    VALUES,
+    WORDS,
+    Field,
+    KnownField,
+    Schema,
+    field_setting,
+)
 from salton.fields.values import present_items, suggested_kind, value_key
 from salton.segment import stored
 from salton.sources import TOO_DEEP, Batch, Source
@@ -133,7 +142,9 @@ class Columns:
         default = setting.default and (named is None or name in named)
         try:
             name.encode()
-            return self._schema.add(name, Field(setting.kind, setting.weight, default), bool(advised))
+            return self._schema.add(
+                name, Field(setting.kind, setting.weight, default), bool(advised)
+            )
         except InputError as error:
             raise self._batch.error(row, error.reason, name) from None
         except UnicodeError:

@@ -72,7 +72,9 @@ class Inversion:
         kept[:MARKERS] = False
         return terms[kept[terms]]
 
-    def _occurrences(self, terms: NDArray[np.int64], are_stems: bool, out: NDArray[np.int64]) -> Any:
+    def _occurrences(
+        self, terms: NDArray[np.int64], are_stems: bool, out: NDArray[np.int64]
+    ) -> Any:
         """Fill `out`, and return where each term's occurrences start."""
         counts = self._counts[:, terms]
         starts = np.zeros(len(terms) + 1, np.int64)
@@ -124,7 +126,9 @@ def _encode(
     room = 20 * int(starts[end] - starts[first]) + 4096
     while True:
         out = np.zeros(room, np.uint8)
-        size = write_records(occurrences, starts[first:], tags[first:end], shape, scratch, out, offsets)
+        size = write_records(
+            occurrences, starts[first:], tags[first:end], shape, scratch, out, offsets
+        )
         if size != NO_ROOM:
             return out[:size], offsets
         room *= 4

@@ -151,7 +151,9 @@ def _sort_terms(table: _Table, terms: I64, scratch: I64) -> None:
                 if left == middle or right == end:
                     order = 1 if left == middle else -1
                 elif (order := source[left] - source[right]) == 0:
-                    order = compare_keys(_key(table, source[left + 1]), _key(table, source[right + 1]))
+                    order = compare_keys(
+                        _key(table, source[left + 1]), _key(table, source[right + 1])
+                    )
                 from_left = order >> 63
                 chosen = right + (left - right & from_left)
                 target[2 * place], target[2 * place + 1] = source[chosen], source[chosen + 1]

@@ -138,7 +138,9 @@ class Writer:
             try:
                 self._take(Columns(batch, self.schema, source), arrange)
             except InputError as error:
-                raise InputError(f"in a stored document, {error.reason}", field=error.field) from None
+                raise InputError(
+                    f"in a stored document, {error.reason}", field=error.field
+                ) from None
             done += len(batch.documents)
             self.progress("merging", done, total)
         self._flush(arrange)

@@ -62,9 +62,7 @@ class _SpanModel(extending.models.StructModel):  # type: ignore[misc]
 
 
 def _pack(builder: Any, data: Any, size: Any) -> Any:
-    return cgutils.make_anonymous_struct(
-        builder, [builder.bitcast(data, cgutils.voidptr_t), size]
-    )
+    return cgutils.make_anonymous_struct(builder, [builder.bitcast(data, cgutils.voidptr_t), size])
 
 
 def item_pointer(

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from salton.jit.compiler import apart, inline, kernel
 from salton.jit.bits import shift_right
+from salton.jit.compiler import apart, inline, kernel
 from salton.jit.spans import I64, Span, item_size, record_dtype, span_at
 from salton.storage.paged import PAGE, PAGE_BITS
 
@@ -71,7 +71,12 @@ def _round(state: int, word: int) -> int:
 @kernel
 def page_checksum(page: I64, seed: int) -> int:
     """XXH64 of a whole number of 32-byte stripes."""
-    first, second, third, fourth = seed + _PRIME_1 + _PRIME_2, seed + _PRIME_2, seed, seed - _PRIME_1
+    first, second, third, fourth = (
+        seed + _PRIME_1 + _PRIME_2,
+        seed + _PRIME_2,
+        seed,
+        seed - _PRIME_1,
+    )
     for stripe in range(len(page) >> 2):
         first = _round(first, page[4 * stripe])
         second = _round(second, page[4 * stripe + 1])

@@ -1,10 +1,10 @@
 """The lexicon: every term of a segment, sorted by tag and then by the bytes of its key.
 
-    tag_starts  uint32 first term of each tag, and the number of terms
-    key_starts  uint32 offset of each key, and of their end
-    keys        the keys, one after another
-    slots       uint32 hash table with linear probing: 0, or 1 + a term in the low `term_bits`
-                bits under some bits of its hash
+tag_starts  uint32 first term of each tag, and the number of terms
+key_starts  uint32 offset of each key, and of their end
+keys        the keys, one after another
+slots       uint32 hash table with linear probing: 0, or 1 + a term in the low `term_bits`
+            bits under some bits of its hash
 """
 
 import numpy as np

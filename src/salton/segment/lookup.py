@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from salton.fields.keys import key_integers, number_key
 from salton.fields.schema import ID, VALUES, KnownField
+from salton.fields.values import native
 from salton.jit.arena import reset
 from salton.jit.compiler import entry
 from salton.jit.spans import I64, U8, Records
@@ -26,7 +27,6 @@ from salton.segment.lexicon import (
 )
 from salton.segment.postings import bit_at, bitmap_at, listed_documents, open_term
 from salton.segment.reader import HIT_BITS, HIT_MASK, Snapshot
-from salton.fields.values import native
 
 _USUAL_KEY_BYTES = 40
 _decode = msgpack.Decoder().decode

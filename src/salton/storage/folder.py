@@ -64,7 +64,9 @@ class Folder:
     def _refuse_if_taken(self) -> None:
         if self.path.is_file() or set(self._names()) - _HARMLESS:
             held = "an index" if self.manifest_path.is_file() else "other data"
-            raise IndexExistsError(f"{self.path} already holds {held}; choose a new or empty folder")
+            raise IndexExistsError(
+                f"{self.path} already holds {held}; choose a new or empty folder"
+            )
 
     @contextmanager
     def creating(self, timeout: float) -> Iterator[None]:
