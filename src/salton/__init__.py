@@ -1,0 +1,64 @@
+"""Salton: exact ranked and Boolean search over one folder on disk."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from salton.errors import (
+    CorruptIndexError,
+    FormatVersionError,
+    IndexExistsError,
+    IndexLockedError,
+    IndexNotFoundError,
+    InputError,
+    MissingExtraError,
+    QueryError,
+    SaltonError,
+    StorageError,
+)
+
+if TYPE_CHECKING:
+    from salton.fields.schema import Field
+    from salton.formats import read
+    from salton.index import Index
+    from salton.results import Hit, Results
+    from salton.warming import warmup
+
+# Each is imported on first use, so that `salton --help` starts at once.
+_MODULES = {
+    "Field": "fields.schema",
+    "Hit": "results",
+    "Index": "index",
+    "Results": "results",
+    "read": "formats",
+    "warmup": "warming",
+}
+
+__all__ = [
+    "CorruptIndexError",
+    "Field",
+    "FormatVersionError",
+    "Hit",
+    "Index",
+    "IndexExistsError",
+    "IndexLockedError",
+    "IndexNotFoundError",
+    "InputError",
+    "MissingExtraError",
+    "QueryError",
+    "Results",
+    "SaltonError",
+    "StorageError",
+    "read",
+    "warmup",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'salton' has no attribute {name!r}")
+        value = globals()[name] = getattr(import_module(f"salton.{_MODULES[name]}"), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return __all__

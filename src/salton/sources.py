@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from os import PathLike
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from salton import limits
@@ -33,7 +34,7 @@ class Batch(NamedTuple):
 class Source(ABC):
     """An iterable of documents. What it says of fields holds for those that are new to an index."""
 
-    fields: FieldSettings = {}
+    fields: FieldSettings = MappingProxyType({})
     default_fields: Collection[str] | None = None
 
     @abstractmethod

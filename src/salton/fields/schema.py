@@ -9,7 +9,7 @@ import msgspec
 
 from salton import limits
 from salton.analysis.analyzer import Analyzer, default_stopwords, stop_set
-from salton.errors import InputError
+from salton.errors import InputError, QueryError
 
 Kind = Literal["text", "descriptor", "number", "date", "boolean", "stored"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -86,6 +86,11 @@ class Schema(msgspec.Struct, dict=True):
         self.fields[name] = field
         self.__dict__.pop("searched", None)
         return field
+
+    def field(self, name: str) -> KnownField:
+        if name not in self.fields:
+            raise QueryError(self.unknown_field(str(name)))
+        return self.fields[name]
 
     def unknown_field(self, name: str) -> str:
         by_case = {known.casefold(): known for known in self.fields}

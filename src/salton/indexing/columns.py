@@ -1,4 +1,4 @@
-"""A batch of documents to flat arrays of values. It works by column, to keep Python's loops in C."""
+"""A batch of documents to flat arrays of values, by column, which keeps Python's loops in C."""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -150,7 +150,9 @@ def _sort_terms(table: _Table, terms: I64, scratch: I64) -> None:
             for place in range(start >> 1, end >> 1):
                 if left == middle or right == end:
                     order = 1 if left == middle else -1
-                elif (order := source[left] - source[right]) == 0:
+                elif source[left] != source[right]:
+                    order = source[left] - source[right]
+                else:
                     order = compare_keys(
                         _key(table, source[left + 1]), _key(table, source[right + 1])
                     )

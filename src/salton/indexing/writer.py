@@ -191,7 +191,7 @@ class Writer:
             self._folder.commit(manifest.changed(generation=manifest.generation + 1))
 
     def abort(self) -> None:
-        """Remove what was written. A failed commit may have taken effect, so both are kept whole."""
+        """Remove what was written. A failed commit may have taken effect, so both stay whole."""
         with suppress(SaltonError):
             if self._builder is not None:
                 self._builder.close()

@@ -85,19 +85,18 @@ def _add_where(code: _Code) -> None:
     builder.store(builder.select(builder.bitcast(code.args[2], _FLAGS), raised, values), pointer, 1)
 
 
-def _copy_lanes(code: _Code) -> None:
-    code.builder.store(code.load(code.vector(2, 3, LANES)), code.vector(0, 1, LANES), 1)
-
-
 def _fill_line(code: _Code) -> None:
     target = code.vector(0, 1, LINE_WORDS)
     code.builder.store(code.splat(2, code.load(target)), target, 1)
 
 
-def _and_line(code: _Code) -> None:
+def _and_line(code: _Code) -> Any:
     left, right = (code.load(code.vector(span, 3, LINE_WORDS)) for span in (1, 2))
     both = code.builder.and_(left, code.builder.xor(right, code.splat(4, right)))
     code.builder.store(both, code.vector(0, 3, LINE_WORDS), 1)
+    filled = code.builder.icmp_unsigned("!=", both, both.type(None))
+    flags = code.builder.bitcast(filled, ir.IntType(LINE_WORDS))
+    return code.builder.zext(code.builder.icmp_unsigned("!=", flags, flags.type(0)), WORD)
 
 
 def _count_line(code: _Code) -> Any:
@@ -160,12 +159,6 @@ def add_where(values: U32, start: int, mask: int, amount: int) -> None:
         values[start + lane] += amount * (mask >> lane & 1)
 
 
-@_operation(_copy_lanes)
-def copy_lanes(target: U32, target_start: int, source: U32, source_start: int) -> None:
-    for lane in range(LANES):
-        target[target_start + lane] = source[source_start + lane]
-
-
 @_operation(_fill_line)
 def fill_line(target: I64, start: int, word: int) -> None:
     for place in range(start, start + LINE_WORDS):
@@ -173,9 +166,11 @@ def fill_line(target: I64, start: int, word: int) -> None:
 
 
 @_operation(_and_line)
-def and_line(target: I64, left: I64, right: I64, start: int, flip: int) -> None:
+def and_line(target: I64, left: I64, right: I64, start: int, flip: int) -> int:
+    """Returns 1 if any bit of the line is left."""
     for place in range(start, start + LINE_WORDS):
         target[place] = left[place] & (right[place] ^ flip)
+    return int(any(target[place] for place in range(start, start + LINE_WORDS)))
 
 
 @_operation(_count_line)

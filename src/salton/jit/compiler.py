@@ -18,7 +18,7 @@ from salton.jit.spans import Span, record_dtype, span_type
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # No fastmath, so scores are reproducible; no runtime, so nothing is allocated or counted.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True}
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
 _PACKAGE_PARENT = Path(__file__).parents[2]
 

@@ -6,6 +6,9 @@ from typing import Any
 from salton.errors import QueryError
 from salton.query.parser import parse
 from salton.query.tree import And, Equals, In, Or, Query, Range
+from salton.query.walk import check_depth
+
+Where = str | Mapping[str, Any] | Query | None
 
 _COMPARISONS = ("gte", "gt", "lte", "lt")
 _EMPTY = "the filter is empty; leave `where` out to search every document"
@@ -14,6 +17,7 @@ _EMPTY = "the filter is empty; leave `where` out to search every document"
 def filter_query(where: str | Mapping[str, Any] | Query) -> Query:
     """The condition that a filter stands for. An empty one raises, so it cannot let all through."""
     if isinstance(where, Query):
+        check_depth(where)
         return where
     if isinstance(where, str):
         if not where.strip():

@@ -19,9 +19,10 @@ from typing import NamedTuple
 import numpy as np
 
 from salton.jit.arena import take
-from salton.jit.bits import LINE_WORDS, count_bits, count_line, lowest_bit
+from salton.jit.arrays import lower_bound
+from salton.jit.bits import LANES, LINE_WORDS, at_least, count_bits, count_line, lowest_bit
 from salton.jit.compiler import inline, kernel
-from salton.jit.spans import I64, U32, span_at
+from salton.jit.spans import I64, U32, address_of, span_at
 from salton.segment.handle import (
     LINE_BITS,
     Handle,
@@ -152,8 +153,8 @@ def open_term(segment: Handle, term: int) -> Layout:
 
 @kernel
 def listed_documents(segment: Handle, layout: Layout, arena: I64) -> U32:
-    """A term's ascending documents, in the arena. NO_DOCUMENT follows them, outside the span."""
-    listed = take(arena, layout.size + 1, np.uint32)
+    """A term's ascending documents, in the arena. NO_DOCUMENT follows them, for `seek`."""
+    listed = take(arena, layout.size + LANES + 1, np.uint32)
     if layout.bitmap:
         bitmap, count = bitmap_at(segment.address + layout.bitmap, segment.documents), 0
         for word in range(len(bitmap)):
@@ -170,8 +171,37 @@ def listed_documents(segment: Handle, layout: Layout, arena: I64) -> U32:
         numbers = span_at(segment.address + layout.numbers, layout.size, np.uint32)
         for index in range(layout.size):
             listed[index] = numbers[index]
-    listed[layout.size] = NO_DOCUMENT
+    for lane in range(LANES + 1):
+        listed[layout.size + lane] = NO_DOCUMENT
     return listed[: layout.size]
+
+
+@inline
+def seek(listed: U32, start: int, document: int) -> int:
+    """The first place from `start` on in `listed_documents` that is not before `document`."""
+    padded = span_at(address_of(listed), len(listed) + LANES + 1, np.uint32)
+    while padded[start + LANES] < document:
+        start += LANES
+    return start + lowest_bit(at_least(padded, start, document))
+
+
+@kernel
+def rank_of(segment: Handle, layout: Layout, document: int) -> int:
+    """The place of a document among a term's, or -1."""
+    base, documents = segment.address, segment.documents
+    if layout.bitmap:
+        bitmap = bitmap_at(base + layout.bitmap, documents)
+        line_ranks = span_at(base + layout.line_ranks, lines_for(documents), np.uint32)
+        return rank_in_bitmap(bitmap, line_ranks, document) if bit_at(bitmap, document) else -1
+    if layout.window_ends:
+        ends = span_at(base + layout.window_ends, _windows(documents), np.uint32)
+        window, half = document >> _WINDOW_BITS, document & (1 << _WINDOW_BITS) - 1
+        halves = span_at(base + layout.numbers, ends[window], np.uint16)
+        rank = lower_bound(halves, ends[window - 1] if window else 0, half)
+        return rank if rank < len(halves) and halves[rank] == half else -1
+    numbers = span_at(base + layout.numbers, layout.size, np.uint32)
+    rank = lower_bound(numbers, 0, document)
+    return rank if rank < len(numbers) and numbers[rank] == document else -1
 
 
 @inline

@@ -10,7 +10,7 @@ Documents are numbered in cluster order. A `.live` file has one section, `live`:
 documents that are not deleted.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
 from itertools import accumulate
 from pathlib import Path
@@ -132,8 +132,16 @@ def open_segment(folder: Path, entry: SegmentEntry, known: Segment | None = None
 
 
 class Snapshot:
-    def __init__(self, schema: Schema, segments: Sequence[Segment]) -> None:
+    def __init__(
+        self,
+        schema: Schema,
+        segments: Sequence[Segment],
+        attachments: Mapping[str, PagedFile] | None = None,
+    ) -> None:
         self.schema = schema
+        self.attachments = attachments or {}
+        # What is derived from this commit, and goes with it.
+        self.cache: dict[Any, Any] = {}
         self.segments = tuple(segments)
         self.documents = sum(segment.entry.live_documents for segment in segments)
         self.words = sum(segment.entry.live_words for segment in segments)
@@ -143,6 +151,7 @@ class Snapshot:
         self.bitmap_words = self.first_words[-1]
         joined = bytearray().join(segment.handle.tobytes() for segment in segments)
         self._handles = np.frombuffer(joined, HANDLE)
+        self._handles["place"] = np.arange(len(segments))
         self._handles["first_word"] = self.first_words[:-1]
         # A plain buffer is several times quicker to hand to a kernel than an array of records.
         self.handles: Any = memoryview(self._handles.view(f"V{HANDLE.itemsize}"))
@@ -155,6 +164,10 @@ class Snapshot:
             pages = self._handles["damaged_page"]
             place = int(pages.argmax())
             raise self.segments[place].file.damage(int(pages[place])) from None
+
+    def attachment(self, name: str) -> bytes | None:
+        file = self.attachments.get(name)
+        return None if file is None else bytes(file.read("data"))
 
     def split(self, bitmap: Bitmap) -> Iterator[tuple[Segment, Numbers]]:
         """Each segment, with its documents that are in the set."""

@@ -48,6 +48,10 @@ class Manifest(msgspec.Struct, frozen=True):
     # Named data that commits with the documents, such as what `optimize` has learned.
     attachments: dict[str, StoredFile] = {}
 
+    @property
+    def documents(self) -> int:
+        return sum(entry.live_documents for entry in self.segments)
+
     def files(self) -> list[StoredFile]:
         of_segments = [file for entry in self.segments for file in (entry.file, entry.live) if file]
         return [*of_segments, *self.attachments.values()]

@@ -1,0 +1,245 @@
+"""The public face of an index. Opening and describing one does not import Numba."""
+
+import os
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, suppress
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, Unpack
+
+from salton.commits import Commits
+from salton.description import describe
+from salton.errors import IndexExistsError, IndexNotFoundError, InputError
+from salton.fields.schema import ID, Schema, decode_schema, new_schema
+from salton.fields.settings import Settings, agreeing_schema, changed_schema
+from salton.query.tree import Query
+from salton.storage.folder import Folder
+from salton.storage.manifest import Manifest
+
+if TYPE_CHECKING:
+    from salton.indexing.writer import Added
+    from salton.query.filters import Where
+    from salton.results import Results
+    from salton.sources import Progress
+    from salton.transaction import Transaction
+
+_TIMEOUT = 60.0
+_MEMORY = 2**30
+_LEAST_MEMORY = 2**16
+
+
+class Index:
+    """A folder of documents. Each call sees the latest commit, from whichever process.
+
+    One object can be shared by threads and across a fork, and it pickles as its path.
+    """
+
+    def __init__(
+        self, path: str | PathLike[str], timeout: float = _TIMEOUT, memory: int = _MEMORY
+    ) -> None:
+        """Use `create`, `open` or `temporary`."""
+        if not isinstance(timeout, int | float) or not timeout >= 0:
+            raise InputError(f"timeout is a number of seconds, not {timeout!r}")
+        if not isinstance(memory, int | float) or not memory >= _LEAST_MEMORY:
+            raise InputError(f"memory is a number of bytes from {_LEAST_MEMORY:,} up")
+        self.path = Path(path).expanduser().resolve()
+        self._timeout, self._memory = timeout, memory
+        self._folder = Folder(self.path)
+        self._commits = Commits(self._folder)
+        self._remove: weakref.finalize[Any, Any] | None = None
+
+    @classmethod
+    def create(
+        cls,
+        path: str | PathLike[str],
+        *,
+        timeout: float = _TIMEOUT,
+        memory: int = _MEMORY,
+        **settings: Unpack[Settings],
+    ) -> Self:
+        """Make an index in a new or empty folder.
+
+        The settings are `fields`, `language`, `stopwords`, `default_fields` and `cluster_size`.
+        A writer waits `timeout` seconds for another, and builds in about `memory` bytes.
+        """
+        index, schema = cls(path, timeout, memory), new_schema(**settings)
+        with index._folder.creating(timeout):
+            index._folder.commit(Manifest(schema.encode()))
+        return index
+
+    @classmethod
+    def open(
+        cls,
+        path: str | PathLike[str],
+        *,
+        create: bool = False,
+        timeout: float = _TIMEOUT,
+        memory: int = _MEMORY,
+        **settings: Unpack[Settings],
+    ) -> Self:
+        """Open an index, or with `create`, make it if it is missing. Settings must agree with it."""
+        index = cls(path, timeout, memory)
+        try:
+            schema = index._schema()
+        except IndexNotFoundError:
+            if not create:
+                raise
+            try:
+                return cls.create(path, timeout=timeout, memory=memory, **settings)
+            except IndexExistsError as taken:
+                try:  # Another process may have won the race.
+                    schema = index._schema()
+                except IndexNotFoundError:
+                    raise taken from None
+        if settings and agreeing_schema(schema, settings) != schema:
+            with index.transaction() as changes, changes.changing() as writer:
+                writer.schema = agreeing_schema(writer.schema, settings)
+        return index
+
+    @classmethod
+    def temporary(cls, *, memory: int = _MEMORY, **settings: Unpack[Settings]) -> Self:
+        """An index that is removed when it is closed or forgotten."""
+        new_schema(**settings)  # Refuse bad settings before there is a folder.
+        index = cls.create(tempfile.mkdtemp(prefix="salton-"), memory=memory, **settings)
+        index._remove = weakref.finalize(index, _remove_if_owner, index.path, os.getpid())
+        return index
+
+    def close(self) -> None:
+        """Let go of the files. Results that are still held stay readable."""
+        self._commits.close()
+        if self._remove:
+            self._remove()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (str(self.path), self._timeout, self._memory)
+
+    def __repr__(self) -> str:
+        return f"Index({str(self.path)!r})"
+
+    # Reading.
+
+    def _schema(self) -> Schema:
+        return decode_schema(self._folder.read().schema)
+
+    def __len__(self) -> int:
+        return self._folder.read().documents
+
+    def __contains__(self, id: Any) -> bool:
+        return self.get(id) is not None
+
+    @property
+    def id_type(self) -> type | None:
+        """`str` or `int`, once there is a first document."""
+        field = self._schema().fields.get(ID)
+        return None if field is None else str if field.kind == "text" else int
+
+    def info(self) -> dict[str, Any]:
+        """The index's size, settings, fields and segments."""
+        return describe(self._folder.read())
+
+    def get(self, id: Any) -> dict[str, Any] | None:
+        """The document with that id, or None."""
+        return self._commits.searcher().get(id)
+
+    def search(
+        self,
+        text: str,
+        k: int | None = 10,
+        *,
+        where: "Where" = None,
+        offset: int = 0,
+        k1: float = 1.2,
+        b: float = 0.75,
+        stopwords: Iterable[str] | None = None,
+        prune: bool = True,
+        budget: int | None = None,
+    ) -> "Results":
+        """Rank documents by free text, which has no operators.
+
+        `where` filters before the cut. `stopwords` replaces the index's list. `prune=False` scans
+        every cluster for the same answer. `budget` opens at most that many, and is approximate.
+        """
+        searcher = self._commits.searcher()
+        return searcher.search(text, k, where, offset, k1, b, stopwords, prune, budget)
+
+    def search_many(
+        self,
+        texts: Iterable[str],
+        k: int | None = 10,
+        *,
+        where: "Where" = None,
+        k1: float = 1.2,
+        b: float = 0.75,
+        stopwords: Iterable[str] | None = None,
+        prune: bool = True,
+        budget: int | None = None,
+        threads: int | None = None,
+    ) -> list["Results"]:
+        """`search` each text, on one commit and on all cores."""
+        searcher = self._commits.searcher()
+        return searcher.search_many(texts, k, where, k1, b, stopwords, prune, budget, threads)
+
+    def match(
+        self,
+        query: str | Query,
+        k: int | None = None,
+        *,
+        where: "Where" = None,
+        offset: int = 0,
+        k1: float = 1.2,
+        b: float = 0.75,
+        prune: bool = True,
+    ) -> "Results":
+        """Every hit of a Boolean query, or the best `k`, ranked by its positive plain words."""
+        return self._commits.searcher().match(query, k, where, offset, k1, b, prune)
+
+    def count(self, query: str | Query, *, where: "Where" = None, prune: bool = True) -> int:
+        """How many documents satisfy a Boolean query."""
+        return self._commits.searcher().plan(query, where).count(bool(prune))
+
+    def stream(
+        self, query: str | Query | None = None, *, where: "Where" = None
+    ) -> Iterator[dict[str, Any]]:
+        """The documents that satisfy a Boolean query, or all, unranked and one at a time."""
+        return self._commits.searcher().stream(query, where)
+
+    # Writing. Each call is one atomic, durable commit.
+
+    def transaction(
+        self, progress: "Progress | None" = None
+    ) -> AbstractContextManager["Transaction"]:
+        """Commit several changes at once, when the `with` block ends without an error."""
+        from salton.transaction import transaction
+
+        return transaction(self._commits, self._timeout, int(self._memory), progress)
+
+    def add(self, documents: Iterable[Any], progress: "Progress | None" = None) -> "Added":
+        """Add dicts or strings. A document replaces the one with its id."""
+        with self.transaction(progress) as changes:
+            return changes.add(documents)
+
+    def delete(self, ids: Iterable[Any] | None = None, *, where: "Where" = None) -> int:
+        """Delete by ids or by a filter. Returns how many documents there were."""
+        with self.transaction() as changes:
+            return changes.delete(ids, where=where)
+
+    def rebuild(self, *, progress: "Progress | None" = None, **settings: Unpack[Settings]) -> None:
+        """Index the stored documents again. Settings that are not given stay."""
+        with self.transaction(progress) as changes, changes.changing() as writer:
+            writer.rebuild(changed_schema(writer.schema, settings))
+
+
+def _remove_if_owner(path: Path, process: int) -> None:
+    """A forked child inherits the finaliser, and must leave its parent's index alone."""
+    if os.getpid() == process:
+        with suppress(OSError):
+            shutil.rmtree(path)

@@ -1,0 +1,123 @@
+"""The answer to a query. It keeps its snapshot, whatever is committed later."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from salton.fields.values import texts_of
+from salton.search.question import Question
+from salton.search.ranked import COMPLETE, OPENED, SCANNED
+from salton.search.ranking import Ranking
+from salton.segment.lookup import ids_of
+from salton.snippets import Highlighter, Snippet
+
+
+class Work(NamedTuple):
+    """How much of the index the second level had to look at."""
+
+    clusters_opened: int
+    clusters: int
+    documents_scanned: int
+
+
+class Hit:
+    __slots__ = ("_doc", "_place", "_results")
+
+    def __init__(self, results: "Results", place: int) -> None:
+        self._results, self._place = results, place
+        self._doc: dict[str, Any] | None = None
+
+    @property
+    def id(self) -> Any:
+        return self._results.ids[self._place]
+
+    @property
+    def score(self) -> float:
+        return float(self._results.scores[self._place])
+
+    @property
+    def doc(self) -> dict[str, Any]:
+        """The document as it was given."""
+        if self._doc is None:
+            hit = int(self._results._ranking.hits[self._place])
+            self._doc = self._results._question.snapshot.document(hit)
+        return self._doc
+
+    def snippet(self, field: str | None = None, length: int = 200) -> Snippet:
+        """The passage that matches best, from one field or from any with words."""
+        schema = self._results._question.snapshot.schema
+        fields = schema.fields.values() if field is None else [schema.field(field)]
+        texts = [
+            (each.name, each.default, text)
+            for each in fields
+            if each.has_words
+            for text in texts_of(self.doc, each)
+        ]
+        return self._results._highlighter().snippet(texts, length)
+
+    def __repr__(self) -> str:
+        return f"Hit(id={self.id!r}, score={self.score:.4f})"
+
+
+class Results(Sequence[Hit]):
+    """Hits, best first."""
+
+    __slots__ = ("_highlighting", "_ids", "_question", "_ranking")
+
+    def __init__(self, question: Question, ranking: Ranking) -> None:
+        self._question, self._ranking = question, ranking
+        self._ids: list[Any] | None = None
+        self._highlighting: Highlighter | None = None
+
+    @property
+    def scores(self) -> NDArray[np.float64]:
+        return self._ranking.scores
+
+    @property
+    def ids(self) -> list[Any]:
+        if self._ids is None:
+            self._ids = ids_of(self._question.snapshot, self._ranking.hits)
+        return self._ids
+
+    @property
+    def total(self) -> int:
+        """How many documents match, whatever `k` was."""
+        return self._question.found().total
+
+    @property
+    def complete(self) -> bool:
+        """False if a `budget` left clusters closed that might hold better hits."""
+        return bool(self._ranking.head[COMPLETE])
+
+    @property
+    def work(self) -> Work:
+        head = self._ranking.head
+        return Work(int(head[OPENED]), self._question.snapshot.clusters, int(head[SCANNED]))
+
+    def _highlighter(self) -> Highlighter:
+        if self._highlighting is None:
+            question = self._question
+            stems = question.stems if question.query is None else ()
+            analyzer = question.snapshot.schema.analyzer
+            self._highlighting = Highlighter(analyzer, stems, question.query)
+        return self._highlighting
+
+    def __len__(self) -> int:
+        return len(self._ranking.hits)
+
+    @overload
+    def __getitem__(self, place: int) -> Hit: ...
+    @overload
+    def __getitem__(self, place: slice) -> list[Hit]: ...
+    def __getitem__(self, place: int | slice) -> Hit | list[Hit]:
+        chosen = range(len(self))[place]
+        return Hit(self, chosen) if isinstance(chosen, int) else [Hit(self, at) for at in chosen]
+
+    def __iter__(self) -> Iterator[Hit]:
+        return (Hit(self, place) for place in range(len(self)))
+
+    def __repr__(self) -> str:
+        shown = ", ".join(map(repr, self[:3])) + ", ..." * (len(self) > 3)
+        return f"<Results: {len(self):,} of {self.total:,} hits [{shown}]>"

@@ -1,0 +1,118 @@
+"""The best documents so far, and their final order.
+
+A key is -score << 32 | the document's place in the snapshot's bitmaps. Every document that ties
+with the k-th is kept, so ids are only looked at in the end.
+"""
+
+import numpy as np
+
+from salton.jit.arena import take
+from salton.jit.arrays import select_smallest, sort
+from salton.jit.compiler import inline, kernel
+from salton.jit.spans import I64, Records, address_of, record_dtype, span_at
+from salton.segment.handle import Handle, read_number
+from salton.segment.lexicon import compare_keys, first_term, key_of
+from salton.segment.reader import HIT_BITS, HIT_MASK
+
+
+class Collector:
+    k: int
+    keys: int
+    room: int
+    count: int
+    tidy_count: int  # How many keys the last tidying left.
+    floor: int  # No lower score can be among the best.
+
+
+COLLECTOR = record_dtype(Collector)
+
+
+@inline
+def keys_of(collector: Collector) -> I64:
+    return span_at(collector.keys, collector.count, np.int64)
+
+
+@inline
+def new_collector(k: int, arena: I64) -> Collector:
+    collector: Collector = take(arena, 1, COLLECTOR)[0]
+    collector.k, collector.floor = k, 1
+    collector.keys = collector.room = collector.count = collector.tidy_count = 0
+    return collector
+
+
+@kernel
+def more_keys(collector: Collector, count: int, arena: I64) -> I64:
+    """Room for the caller to fill."""
+    if collector.count + count > collector.room:
+        held, collector.room = keys_of(collector), 4 * (collector.count + count) + 4096
+        grown = take(arena, collector.room, np.int64)
+        for index in range(len(held)):
+            grown[index] = held[index]
+        collector.keys = address_of(grown)
+    collector.count += count
+    return keys_of(collector)[collector.count - count :]
+
+
+@kernel
+def tidy(collector: Collector) -> None:
+    """Raise the floor to the k-th score."""
+    keys, kept = keys_of(collector), collector.k
+    if len(keys) < kept or len(keys) == collector.tidy_count:
+        return
+    select_smallest(keys, kept)
+    worst = keys[kept - 1] >> HIT_BITS
+    for index in range(kept, len(keys)):
+        keys[kept] = keys[index]
+        kept += keys[index] >> HIT_BITS == worst
+    collector.count = collector.tidy_count = kept
+    collector.floor = -worst
+
+
+@kernel
+def _best_of(segment: Handle, keys: I64, k: int, own: I64, arena: I64) -> I64:
+    """The segment's best keys in order, each with the rank of its id in place of its number."""
+    first, count = 64 * segment.first_word, 0
+    for index in range(len(keys)):
+        own[count] = keys[index] - first
+        count += 0 <= (keys[index] & HIT_MASK) - first < segment.documents
+    for index in range(count):
+        document = own[index] & HIT_MASK
+        own[index] += read_number(segment, segment.ranks, document) - document
+    if count > 2 * k:
+        select_smallest(own[:count], k)
+        count = k
+    sort(own[:count], arena)
+    return own[: min(count, k)]
+
+
+@kernel
+def _id_is_lower(segments: Records[Handle], tag: int, hit: int, other: int) -> bool:
+    ours, theirs = segments[hit >> HIT_BITS], segments[other >> HIT_BITS]
+    key = key_of(ours, first_term(ours, tag) + (hit & HIT_MASK))
+    return compare_keys(key, key_of(theirs, first_term(theirs, tag) + (other & HIT_MASK))) < 0
+
+
+@kernel
+def in_order(
+    segments: Records[Handle], keys: I64, id_tag: int, hits: I64, sums: I64, arena: I64
+) -> int:
+    """Fill `hits` and `sums` with the best keys, by score and then by id. Returns how many."""
+    own, held = take(arena, len(keys) + 1, np.int64), 0
+    for place in range(len(segments)):
+        best = _best_of(segments[place], keys, len(hits), own, arena)
+        # Merge from the worst end, so that it can be done in place.
+        old, new = held - 1, len(best) - 1
+        while new >= 0:
+            hit, total = place << HIT_BITS | best[new] & HIT_MASK, -(best[new] >> HIT_BITS)
+            target = old + new + 1
+            if old >= 0 and (
+                sums[old] < total
+                or (sums[old] == total and _id_is_lower(segments, id_tag, hit, hits[old]))
+            ):
+                hit, total, old = hits[old], sums[old], old - 1
+            else:
+                new -= 1
+            if target < len(hits):
+                hits[target], sums[target] = hit, total
+        held = min(held + len(best), len(hits))
+    return held

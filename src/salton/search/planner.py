@@ -1,0 +1,274 @@
+"""What a query tree means for the fields of one snapshot."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from salton import limits
+from salton.analysis.analyzer import ranked_words
+from salton.analysis.words import split_words, wildcard_words
+from salton.errors import QueryError
+from salton.fields.keys import LONG_TEXT, LONGEST_TEXT_KEY, heading, keeps_long_text
+from salton.fields.schema import HEADINGS, ID, STEMS, VALUES, WORDS, KnownField
+from salton.fields.values import native, texts_of, value_key
+from salton.query import tree
+from salton.query.filters import Where, filter_query
+from salton.query.parser import parse
+from salton.query.tree import Equals, Fuzzy, Near, Query, Range, Wildcard, Words
+from salton.query.walk import check_depth
+from salton.search.leaves import Leaves, misfit
+from salton.search.plan import AllOf, AnyOf, Check, Leaf, Node, NoneOf, Plan
+from salton.search.program import JOIN, NARROW, OCCUR, UNION
+from salton.segment.reader import Bitmap, Snapshot, bitmap_of
+
+# The fields that an `In` names, or None for the default ones.
+Aim = Sequence[KnownField] | None
+# For each field where something can match, the steps that find its stretches there.
+Stretches = dict[KnownField, list[int]]
+_NARROW = (NARROW, 0, 0, 0, 0, 0)
+_WORDS_OF_LONG_TEXT = 12
+
+
+def as_tree(query: str | Query) -> Query:
+    if not isinstance(query, Query):
+        return parse(query)
+    check_depth(query)
+    return query
+
+
+class Planner:
+    """Builds the nodes of one plan. `lines` holds the hits of a strategy's earlier lines."""
+
+    __slots__ = ("_lines", "_reach", "_schema", "_scored", "_text", "leaves")
+
+    def __init__(self, snapshot: Snapshot, lines: Mapping[int, Bitmap] | None = None) -> None:
+        self.leaves = Leaves(snapshot)
+        self._schema, self._lines = snapshot.schema, lines
+        self._text: str | None = None
+        self._scored: list[tuple[str, float]] = []
+        self._reach = 0
+
+    def node(self, query: Query, text: object = None, scored: bool = True) -> Node:
+        """`text` is what the query was parsed from, if anything."""
+        self._text = text if isinstance(text, str) else None
+        return self._node(query, None, 1.0 if scored else 0.0)
+
+    def plan(self, node: Node, where: Where = None) -> Plan:
+        if where is not None:
+            node = AllOf((node, self.node(filter_query(where), where, scored=False)))
+        return self.leaves.plan(node)
+
+    def any_stem(self, stems: Sequence[str] | Mapping[str, float]) -> Node:
+        return AnyOf(self.leaves.key(STEMS, stem.encode()) for stem in stems)
+
+    def boosts(self) -> dict[str, float]:
+        """The stems of the positive plain words so far, as `search` would have them."""
+        analyzer = self._schema.analyzer
+        words = [(word, boost) for text, boost in self._scored for word in ranked_words(text)]
+        words = [each for each in words if each[0] not in analyzer.stopwords] or words
+        boosts: dict[str, float] = {}
+        for stem, (_, boost) in zip(analyzer.stems([w for w, _ in words]), words, strict=True):
+            boosts[stem] = boosts.get(stem, 0.0) + boost
+        return boosts
+
+    def _error(self, reason: str, query: Any) -> QueryError:
+        return QueryError(reason, self._text, getattr(query, "position", None))
+
+    def _node(self, query: Any, aim: Aim, boost: float) -> Node:
+        """A negative `boost` is one under a NOT."""
+        kind = type(query)
+        if kind is tree.And:
+            return AllOf([self._node(clause, aim, boost) for clause in query.clauses])
+        if kind is tree.Or:
+            return AnyOf([self._node(clause, aim, boost) for clause in query.clauses])
+        if kind is tree.Not:
+            return NoneOf((self._node(query.query, aim, -boost),))
+        if kind is tree.In:
+            return self._node(query.query, self._aim(query), boost)
+        if kind is tree.Boost:
+            return self._node(query.query, aim, self._boosted(boost, query))
+        try:
+            return self._leaf(query, aim, boost)
+        except QueryError as error:
+            raise error if error.query else self._error(error.reason, query) from None
+
+    def _aim(self, query: tree.In) -> list[KnownField]:
+        fields = []
+        for name in (query.fields,) if isinstance(query.fields, str) else query.fields:
+            field = self._schema.fields.get(name)
+            if field is None:
+                raise self._error(self._schema.unknown_field(str(name)), query)
+            if field.kind == "stored":
+                raise self._error(f"{name!r} is only stored, so it cannot be searched", query)
+            fields.append(field)
+        return fields
+
+    def _boosted(self, boost: float, query: tree.Boost) -> float:
+        low, high = limits.LOWEST_BOOST, limits.HIGHEST_BOOST
+        if not isinstance(query.factor, int | float) or not low <= query.factor <= high:
+            raise self._error(f"a boost must be from {low} to {high}", query)
+        return boost * query.factor
+
+    def _leaf(self, query: Any, aim: Aim, boost: float) -> Node:
+        kind = type(query)
+        if kind is Near:
+            self._reach = 0
+            return self._checked(*self._side(query, aim, boost))
+        if kind is tree.Line:
+            if not self._lines or query.number not in self._lines:
+                raise QueryError(f"there is no line {query.number}")
+            return self.leaves.bitmap(self._lines[query.number])
+        if kind in (Equals, Range, tree.Present):
+            fields = self._schema.searched if aim is None else aim
+            return AnyOf([self._value(query, field) for field in fields])
+        if kind not in (Words, Wildcard, Fuzzy) or not isinstance(query.text, str):
+            raise QueryError(f"{query!r:.60} is not a query; put text into Words(text)")
+        if kind is Words and boost > 0 and (aim is None or any(f.has_words for f in aim)):
+            self._scored.append((query.text, boost))
+        if aim is None:
+            return self._phrase(query, self._schema.searched)
+        texts = [field for field in aim if field.kind == "text" and field.name != ID]
+        others = AnyOf([self._whole(query, field) for field in aim if field not in texts])
+        return AnyOf((self._phrase(query, texts), *others)) if texts else others
+
+    # Words in a row, and near each other.
+
+    def _words(self, query: Words | Wildcard | Fuzzy) -> list[str]:
+        words = (wildcard_words if type(query) is Wildcard else split_words)(query.text)
+        if not words:
+            reason = f'{query.text[:40]!r} holds no word; field:="..." finds a whole value'
+            raise self._error(reason, query)
+        if type(query) is Fuzzy and len(words) > 1:
+            raise self._error(f"~ takes one word, and {query.text[:40]!r} is several", query)
+        return words
+
+    def _word(self, query: Query, tag: int, word: str) -> Leaf:
+        if type(query) is Wildcard:
+            return self.leaves.wildcard(tag, word)
+        if type(query) is Fuzzy:
+            return self.leaves.similar(tag, word, query.distance)
+        return self.leaves.key(tag, word.encode())
+
+    def _phrase(self, query: Any, fields: Sequence[KnownField]) -> Node:
+        words = self._words(query)
+        if len(words) > 1:
+            return self._checked(*self._row(query, words, fields))
+        if len(fields) == 1:
+            return self._word(query, fields[0].tag(WORDS), words[0])
+        return AnyOf([self._word(query, field.tag(WORDS), words[0]) for field in fields])
+
+    def _row(
+        self, query: Query, words: list[str], fields: Sequence[KnownField]
+    ) -> tuple[Node, Stretches]:
+        """What a document must have to hold the words in a row, and where it does."""
+        needed: dict[str, AnyOf] = {word: AnyOf() for word in words}
+        stretches = {}
+        for field in fields:
+            tag, leaves = field.tag(WORDS), {}
+            for word, choices in needed.items():
+                leaves[word] = self._word(query, tag, word)
+                choices.append(leaves[word])
+            steps = stretches[field] = [OCCUR, *leaves[words[0]]]
+            for word in words[1:]:
+                steps += (*_NARROW, OCCUR, *leaves[word], JOIN, 0, 0, 0, True, False)
+        self._reach += len(words)
+        return AllOf(needed.values()), stretches
+
+    def _side(self, query: Any, aim: Aim, boost: float) -> tuple[Node, Stretches]:
+        kind = type(query)
+        if kind is tree.In:
+            return self._side(query.query, self._aim(query), boost)
+        if kind is tree.Boost:
+            return self._side(query.query, aim, self._boosted(boost, query))
+        if kind is tree.Or:
+            sides = [self._side(clause, aim, boost) for clause in query.clauses]
+            fields = dict.fromkeys(field for _, found in sides for field in found)
+            united = {f: _union([found[f] for _, found in sides if f in found]) for f in fields}
+            return AnyOf(needed for needed, _ in sides), united
+        if kind is Near:
+            return self._near(query, aim, boost)
+        if kind not in (Words, Wildcard, Fuzzy) or not isinstance(query.text, str):
+            raise QueryError("NEAR and PRE take words, phrases, groups with OR and other NEARs")
+        for field in aim or ():
+            if not field.has_words:
+                raise self._error(f"{field.name!r} has no words to be near each other", query)
+        if kind is Words and boost > 0:
+            self._scored.append((query.text, boost))
+        return self._row(query, self._words(query), self._schema.searched if aim is None else aim)
+
+    def _near(self, query: Near, aim: Aim, boost: float) -> tuple[Node, Stretches]:
+        if type(query.distance) is not int or not 0 <= query.distance <= limits.NEAR_DISTANCE:
+            raise self._error(f"the distance is from 0 to {limits.NEAR_DISTANCE} words", query)
+        left_needs, left = self._side(query.left, aim, boost)
+        right_needs, right = self._side(query.right, aim, boost)
+        self._reach += query.distance
+        if self._reach > limits.NEAR_REACH:
+            raise self._error(f"nested NEARs reach over at most {limits.NEAR_REACH:,} words", query)
+        join = JOIN, 0, 0, query.distance, bool(query.ordered), False
+        joined = {f: [*left[f], *_NARROW, *right[f], *join] for f in left if f in right}
+        return AllOf((left_needs, right_needs)), joined
+
+    def _checked(self, needed: Node, stretches: Stretches) -> Node:
+        for steps in stretches.values():
+            steps[-1] = True  # The outermost JOIN only has to find whether there is a match.
+        return AllOf((needed, Check(_union(list(stretches.values()))))) if stretches else AnyOf()
+
+    # Whole values.
+
+    def _whole(self, query: Words | Wildcard | Fuzzy, field: KnownField) -> Node:
+        if field.kind == "descriptor":
+            wanted = heading(query.text, wildcards=type(query) is Wildcard)
+            return self._word(query, field.tag(HEADINGS), wanted or self._words(query)[0])
+        if type(query) is Words:
+            return self._equal(field, query.text, parse=True)
+        if field.kind == "text":
+            return self._word(
+                query, field.tag(VALUES), query.text.encode(errors="replace").decode()
+            )
+        raise QueryError(f"{field.name!r} holds a {field.kind} value, so * ? and ~ do not apply")
+
+    def _value(self, query: Any, field: KnownField) -> Node:
+        parse = query.position is not None
+        if type(query) is Equals:
+            return self._equal(field, query.value, parse)
+        if type(query) is not Range:
+            return self.leaves.keys(field.tag(VALUES))
+        if field.kind not in ("number", "date"):
+            raise QueryError(
+                f"a range needs a number or date field, and {field.name!r} is {field.kind}; "
+                f"rebuild the index with fields={{{field.name!r}: 'date'}} or 'number'"
+            )
+        return self.leaves.between(field, query, parse)
+
+    def _equal(self, field: KnownField, value: Any, parse: bool) -> Node:
+        if field.kind in ("number", "date") and value is not None:
+            return self.leaves.between(field, Range(value, value), parse)
+        try:
+            key = value_key(field.kind, native(value), parse or field.kind != "boolean")
+        except ValueError:
+            raise misfit(field, value) from None
+        if len(key) > LONGEST_TEXT_KEY and not keeps_long_text(field):
+            return self._long_text(field, key.decode())
+        return self.leaves.key(field.tag(VALUES), key)
+
+    def _long_text(self, field: KnownField, text: str) -> Leaf:
+        """Such a value has no key of its own: find it by its words, and read the documents."""
+        leaves, snapshot = self.leaves, self.leaves.snapshot
+        words = sorted(set(split_words(text)), key=len)[-_WORDS_OF_LONG_TEXT:]
+        needed = AllOf(leaves.key(field.tag(WORDS), word.encode()) for word in words)
+        needed.append(leaves.key(field.tag(VALUES), LONG_TEXT))
+        parts = snapshot.split(leaves.plan(needed).find().bitmap)
+        places = [
+            64 * first + document
+            for first, (segment, documents) in zip(snapshot.first_words, parts, strict=False)
+            for document in documents.tolist()
+            if text in texts_of(segment.document(int(segment.numbers("ranks")[document])), field)
+        ]
+        return leaves.bitmap(bitmap_of(np.array(places, np.int64), snapshot.bitmap_words))
+
+
+def _union(choices: list[list[int]]) -> list[int]:
+    if len(choices) == 1:
+        return choices[0]
+    return [*(number for steps in choices for number in steps), UNION, 0, 0, len(choices), 0, 0]

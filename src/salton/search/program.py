@@ -1,0 +1,69 @@
+"""A Boolean query as kernels run it: steps that only ever remove documents from a set.
+
+    KEEP, DROP  keep, or drop, the documents that have any term of a leaf
+    PUSH        go on with a copy of the set
+    SUBTRACT    remove what is left of the copy from the set that it was made of
+    VERIFY      keep the documents where the next `start` steps find a match: see proximity.py
+
+So `a OR b` is PUSH, DROP a, DROP b, SUBTRACT, and no clause looks at a document that an earlier one
+has decided.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from salton.jit.arena import take
+from salton.jit.compiler import inline, kernel
+from salton.jit.spans import I64, U8, U32, span_at
+from salton.segment.handle import Handle
+from salton.segment.lexicon import MISSING, find_term, first_term_from
+
+KEEP, DROP, PUSH, SUBTRACT, VERIFY, OCCUR, NARROW, JOIN, UNION = range(9)
+
+# A leaf is one KEY; the KEYS from one up to another; the TERMS at an address, as uint32 after a
+# table of where each segment's start; or the snapshot's BITMAP at an address.
+KEY, KEYS, TERMS, BITMAP = range(4)
+
+
+class Step(NamedTuple):
+    action: int
+    leaf: int
+    tag: int
+    # Offsets into the program's keys: one key is start:end, and two meet at `middle`.
+    start: int
+    middle: int
+    end: int
+
+
+STEP_SIZE = len(Step._fields)
+
+
+class Program(NamedTuple):
+    steps: I64
+    keys: U8
+
+
+@inline
+def step_at(program: Program, at: int) -> Step:
+    step = program.steps[at : at + STEP_SIZE]
+    return Step(step[0], step[1], step[2], step[3], step[4], step[5])
+
+
+@kernel
+def terms_of(segment: Handle, step: Step, keys: U8, arena: I64) -> U32:
+    if step.leaf == TERMS:
+        table = span_at(step.start, step.end, np.uint32)
+        return table[table[segment.place] : table[segment.place + 1]]
+    if step.leaf == KEY:
+        first = find_term(segment, step.tag, keys[step.start : step.end])
+        count = int(first != MISSING)
+    else:
+        first = first_term_from(segment, step.tag, keys[step.start : step.middle])
+        count = max(first_term_from(segment, step.tag, keys[step.middle : step.end]) - first, 0)
+    terms = take(arena, count, np.uint32)
+    index = 0
+    while index < count:
+        terms[index] = first + index
+        index += 1
+    return terms

@@ -1,0 +1,38 @@
+"""What was asked, kept so that more can be worked out later: the total, facets and snippets."""
+
+from collections.abc import Mapping
+
+from salton.query.tree import Query
+from salton.search.plan import AllOf, Found, Plan
+from salton.search.planner import Planner
+from salton.segment.reader import Snapshot
+
+
+class Question:
+    """Free text has `stems` and perhaps the `plan` of a filter. A Boolean `query` has its plan."""
+
+    __slots__ = ("_found", "plan", "query", "snapshot", "stems")
+
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        stems: Mapping[str, float],
+        plan: Plan | None = None,
+        query: Query | None = None,
+        found: Found | None = None,
+    ) -> None:
+        self.snapshot, self.stems, self.plan, self.query = snapshot, stems, plan, query
+        self._found = found
+
+    def found(self) -> Found:
+        """Every hit."""
+        if self._found is None:
+            plan = self.plan
+            if self.query is None or plan is None:
+                planner = Planner(self.snapshot)
+                clauses = AllOf([planner.any_stem(self.stems)])
+                if plan:
+                    clauses.append(planner.leaves.bitmap(plan.find().bitmap))
+                plan = planner.plan(clauses)
+            self._found = plan.find()
+        return self._found

@@ -1,0 +1,266 @@
+"""The one ranked loop: open clusters, best bounds first, until none can reach the k-th score.
+
+Invariant: a cluster stays closed only if its bound is below the floor, and a bound is never below
+a score in its cluster. So the answer is that of a full scan, ties included.
+
+Clusters are opened in tiers of growing size. Within a tier they go in the order of the file, which
+lets lists be read forwards.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from salton.jit.arena import reset, take
+from salton.jit.arrays import fill, sort
+from salton.jit.bits import LANES, at_least, count_bits, lowest_bit, shift_right
+from salton.jit.compiler import entry, inline, kernel
+from salton.jit.spans import F64, I64, U8, U32, Records, address_of, span_at
+from salton.search.bounds import (
+    UNBOUNDED,
+    add_bounds,
+    count_reaching,
+    highest_bound,
+    next_cutoff,
+    open_all_with,
+    padded_clusters,
+)
+from salton.search.collector import Collector, in_order, keys_of, more_keys, new_collector, tidy
+from salton.search.formula import Formula, set_bounds
+from salton.search.program import Program
+from salton.search.proximity import verified
+from salton.search.scoring import CLOSED, SLOTS, Batch, document_in, new_batch, score_batch
+from salton.search.stems import END_OF_QUERY, Stem, key_from, open_stems
+from salton.segment.handle import Handle, clusters_of
+from salton.segment.postings import bitmap_at
+from salton.segment.reader import HIT_BITS, HIT_MASK
+
+NO_BUDGET = 2**62
+# An answer is a row of these, then k scores, then k hits.
+COUNT, OPENED, SCANNED, COMPLETE = range(4)
+HEAD = 4
+_FIRST_TIER = 24
+_TIER_GROWTH = 6
+# With so few documents allowed, scoring them costs less than computing bounds.
+_FEW_ALLOWED = 200
+
+
+class Request(NamedTuple):
+    k: int
+    formula: Formula
+    documents: int  # Of the collection, for idf. 0 takes the boosts as the weights.
+    id_tag: int
+    prune: bool
+    budget: int
+
+
+class Filter(NamedTuple):
+    """Only the `size` documents of `allowed` that pass `checks` are hits. Empty allows all."""
+
+    allowed: I64
+    size: int
+    checks: Program
+    needs_stem: bool  # Whether a hit must also have a stem of the query.
+
+
+class _Query(NamedTuple):
+    stems: Records[Stem]
+    order: I64  # Heaviest stem first.
+    base: int  # What every sum starts from. Unless it is 0, it keeps sums above 0.
+    batch: Batch
+    collector: Collector
+    head: I64
+
+
+@inline
+def _allowed_in(segment: Handle, only: Filter) -> I64:
+    filtered = address_of(only.allowed) + 8 * segment.first_word
+    address = filtered if len(only.allowed) else segment.live
+    return bitmap_at(address, segment.documents if address else 0)
+
+
+@inline
+def _stems_in(query: _Query, segment: Handle) -> Records[Stem]:
+    count = len(query.order)
+    return query.stems[segment.place * count : (segment.place + 1) * count]
+
+
+@kernel
+def _collect(
+    segment: Handle, request: Request, only: Filter, query: _Query, used: int, arena: I64
+) -> None:
+    batch, collector, stems = query.batch, query.collector, _stems_in(query, segment)
+    floor = collector.floor if request.prune else 1
+    count = score_batch(
+        segment, request.formula, stems, query.order, batch, used, query.base, floor
+    )
+    documents = batch.cells[:count]
+    for index in range(count):
+        documents[index] = document_in(batch, documents[index])
+    if len(only.checks.steps):
+        count = verified(segment, only.checks, documents, arena)
+    keys, first = more_keys(collector, count, arena), 64 * segment.first_word
+    for index in range(count):
+        document = documents[index]
+        total = batch.sums[batch.slots[document >> 6] << 6 | document & 63]
+        keys[index] = -total << HIT_BITS | first + document
+    for slot in range(used):
+        batch.slots[batch.words[slot]] = CLOSED
+    if 2 * collector.count > 3 * collector.tidy_count:
+        tidy(collector)
+
+
+@kernel
+def _open_tier(
+    segment: Handle,
+    request: Request,
+    only: Filter,
+    query: _Query,
+    bounds: U32,
+    cutoff: int,
+    arena: I64,
+) -> None:
+    """Open the clusters whose bounds reach `cutoff`, and zero their bounds."""
+    batch, allowed, stems = query.batch, _allowed_in(segment, only), _stems_in(query, segment)
+    for index in range(len(stems)):
+        stems[index].cursor = 0
+    cluster_bits, documents = segment.cluster_bits, segment.documents
+    used, last_word, opened, scanned = 0, -1, query.head[OPENED], 0
+    for start in range(0, len(bounds), LANES):
+        chosen = at_least(bounds, start, max(cutoff, query.collector.floor))
+        while chosen and opened < request.budget:
+            cluster = start + lowest_bit(chosen)
+            chosen &= chosen - 1
+            bounds[cluster] = 0
+            first, end, before = (
+                cluster << cluster_bits,
+                min(cluster + 1 << cluster_bits, documents),
+                scanned,
+            )
+            while first < end:
+                word, size = first >> 6, min(end - first, LANES)
+                mask = shift_right(-1, LANES - size) << (first & 63)
+                mask &= allowed[word] if len(allowed) else -1
+                first += size
+                if mask and word != last_word:
+                    if used == SLOTS:
+                        _collect(segment, request, only, query, used, arena)
+                        used = 0
+                    batch.words[used], batch.masks[used], batch.slots[word] = word, mask, used
+                    used, last_word = used + 1, word
+                elif mask:
+                    batch.masks[used - 1] |= mask
+                scanned += count_bits(mask)
+            opened += scanned > before
+    if used:
+        _collect(segment, request, only, query, used, arena)
+    query.head[OPENED] = opened
+    query.head[SCANNED] += scanned
+
+
+@kernel
+def _bound_clusters(
+    segments: Records[Handle], request: Request, only: Filter, query: _Query, arena: I64
+) -> tuple[U32, bool]:
+    """The bounds of all segments, and whether they tell better clusters from worse."""
+    size = start = 0
+    for place in range(len(segments)):
+        size += padded_clusters(segments[place])
+    bounds = take(arena, size, np.uint32)
+    is_few = len(only.allowed) > 0 and only.size <= request.k + _FEW_ALLOWED
+    telling = request.prune and not (is_few and request.budget == NO_BUDGET)
+    for place in range(len(segments)):
+        segment, stems = segments[place], _stems_in(query, segments[place])
+        end, clusters = (
+            start + padded_clusters(segment),
+            clusters_of(segment.documents, segment.cluster_bits),
+        )
+        own = bounds[start : start + clusters]
+        fill(bounds[end - LANES : end], 0)
+        fill(own, query.base if telling else 0 if request.prune else UNBOUNDED)
+        for index in range(len(stems)):
+            if stems[index].size:
+                set_bounds(segment, request.formula, stems[index])
+                if telling:
+                    add_bounds(segment, request.formula, stems[index], own)
+        if request.prune and not telling:
+            open_all_with(_allowed_in(segment, only), segment.cluster_bits, own)
+        start = end
+    return bounds, telling
+
+
+@kernel
+def _rank(
+    segments: Records[Handle], request: Request, only: Filter, query: _Query, arena: I64
+) -> None:
+    bounds, telling = _bound_clusters(segments, request, only, query, arena)
+    collector, head = query.collector, query.head
+    most = _FIRST_TIER + request.k if telling else len(bounds)
+    cutoff = highest_bound(bounds) + 1
+    while cutoff > collector.floor and head[OPENED] < request.budget:
+        cutoff = next_cutoff(
+            bounds, collector.floor, cutoff, min(most, request.budget - head[OPENED])
+        )
+        start = 0
+        for place in range(len(segments)):
+            end = start + padded_clusters(segments[place])
+            _open_tier(segments[place], request, only, query, bounds[start:end], cutoff, arena)
+            start = end
+        tidy(collector)
+        most = min(most * _TIER_GROWTH, len(bounds))
+    head[COMPLETE] = head[OPENED] < request.budget or count_reaching(bounds, collector.floor) == 0
+
+
+@kernel
+def _answer(
+    segments: Records[Handle],
+    request: Request,
+    only: Filter,
+    keys: U8,
+    boosts: F64,
+    answer: F64,
+    arena: I64,
+) -> None:
+    stems, scale = open_stems(segments, keys, boosts, request.documents, arena)
+    order, base = take(arena, len(boosts), np.int64), int(not only.needs_stem)
+    for index in range(len(order)):
+        order[index] = -int(stems[index].weight) << HIT_BITS | index
+        base += max(-int(stems[index].weight), 0)
+    sort(order, arena)
+    for index in range(len(order)):
+        order[index] &= HIT_MASK
+    last, k = segments[len(segments) - 1], request.k
+    batch = new_batch(last.first_word + (last.documents >> 6) + 1, arena)
+    numbers = span_at(address_of(answer), len(answer), np.int64)
+    numbers[OPENED] = numbers[SCANNED] = 0
+    query = _Query(stems, order, base, batch, new_collector(k, arena), numbers[:HEAD])
+    _rank(segments, request, only, query, arena)
+    sums, hits = numbers[HEAD : HEAD + k], numbers[HEAD + k :]
+    numbers[COUNT] = in_order(segments, keys_of(query.collector), request.id_tag, hits, sums, arena)
+    for index in range(numbers[COUNT]):
+        answer[HEAD + index] = (sums[index] - base) / scale
+
+
+@entry
+def rank_queries(
+    arena: I64,
+    segments: Records[Handle],
+    request: Request,
+    only: Filter,
+    keys: U8,
+    boosts: F64,
+    answers: F64,
+) -> int:
+    """Fill a row of `answers` for each query. Returns the number of hits of the last."""
+    width, start, first_boost = HEAD + 2 * request.k, 0, 0
+    for row in range(0, len(answers), width):
+        end, end_boost = start, first_boost
+        while keys[end] != END_OF_QUERY:
+            end += len(key_from(keys, end))
+            end, end_boost = end + (keys[end] != END_OF_QUERY), end_boost + 1
+        reset(arena)
+        own = boosts[first_boost:end_boost]
+        _answer(segments, request, only, keys[start:], own, answers[row : row + width], arena)
+        start, first_boost = end + 1, end_boost
+    count: int = span_at(address_of(answers[len(answers) - width :]), HEAD, np.int64)[COUNT]
+    return count

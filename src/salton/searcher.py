@@ -1,0 +1,188 @@
+"""Queries on one snapshot. `Index` documents the options."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from numbers import Integral, Real
+from typing import Any
+
+from salton.analysis.analyzer import stop_set
+from salton.errors import QueryError
+from salton.fields.schema import ID, VALUES
+from salton.query.filters import Where
+from salton.query.tree import Query
+from salton.results import Results
+from salton.search.formula import Formula
+from salton.search.plan import AllOf, Plan
+from salton.search.planner import Planner, as_tree
+from salton.search.question import Question
+from salton.search.ranked import NO_BUDGET, Filter, Request
+from salton.search.ranking import UNFILTERED, Ranking, filter_of, rank, rank_many
+from salton.segment.lexicon import MISSING
+from salton.segment.lookup import find_ids, id_key
+from salton.segment.reader import Snapshot
+from salton.segment.stored import decode
+from salton.workers import cores, workers
+
+_QUERIES_AT_ONCE = 64
+_HITS_AT_ONCE = 2**20
+_REMEMBERED_REQUESTS = 64
+_LARGEST_K1 = 1e6
+_stop_set_of_tuple = lru_cache(maxsize=16)(stop_set)
+
+
+def whole_number(name: str, value: Any, lowest: int = 0) -> int:
+    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < lowest:
+        raise QueryError(f"{name} is a whole number from {lowest} up, not {value!r:.40}")
+    return int(value)
+
+
+def _real_number(name: str, value: Any, highest: float) -> float:
+    if not isinstance(value, Real) or not 0 <= float(value) <= highest:
+        raise QueryError(f"{name} is a number from 0 to {highest:,.0f}, not {value!r:.40}")
+    return float(value)
+
+
+def _from(offset: int, ranking: Ranking) -> Ranking:
+    return Ranking(ranking.scores[offset:], ranking.hits[offset:], ranking.head)
+
+
+class Searcher:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self._analyzer = snapshot.schema.analyzer
+        self._requests: dict[tuple[Any, ...], Request] = {}
+
+    def request(self, *options: Any) -> Request:
+        """For k, offset, k1, b, prune and budget. Checking them would take as long as a search."""
+        try:
+            return self._requests[options]
+        except (KeyError, TypeError):
+            request = self._checked_request(*options)
+        if len(self._requests) >= _REMEMBERED_REQUESTS:
+            self._requests = {}
+        self._requests[options] = request
+        return request
+
+    def _checked_request(
+        self, k: Any, offset: Any, k1: Any, b: Any, prune: Any, budget: Any
+    ) -> Request:
+        snapshot = self.snapshot
+        wanted = snapshot.documents if k is None else whole_number("k", k)
+        wanted = min(wanted + whole_number("offset", offset), snapshot.documents)
+        k1, b = _real_number("k1", k1, _LARGEST_K1), _real_number("b", b, 1)
+        if prune not in (True, False):
+            raise QueryError(f"prune is True or False, not {prune!r:.40}")
+        if budget is not None and not prune:
+            raise QueryError("a budget needs prune=True")
+        budget = NO_BUDGET if budget is None else min(whole_number("budget", budget, 1), NO_BUDGET)
+        mean_length = snapshot.words / snapshot.documents if snapshot.words else 1.0
+        formula = Formula(k1 * (1 - b), k1 * b / mean_length)
+        id_tag = snapshot.schema.fields[ID].tag(VALUES) if wanted else 0
+        return Request(wanted, formula, snapshot.documents, id_tag, bool(prune), budget)
+
+    def boosts(self, text: str, stopwords: Iterable[str] | None = None) -> Mapping[str, float]:
+        """The stems of free text, and how often each comes."""
+        if not isinstance(text, str):
+            raise QueryError(f"search takes a string, not {type(text).__name__}")
+        if stopwords is not None:
+            stopwords = (_stop_set_of_tuple if type(stopwords) is tuple else stop_set)(stopwords)
+        stems = self._analyzer.query_stems(text, stopwords)
+        boosts = dict.fromkeys(stems, 1.0)
+        return boosts if len(boosts) == len(stems) else Counter(stems)
+
+    def filter(self, where: Where, prune: bool = True) -> tuple[Plan | None, Filter]:
+        if where is None:
+            return None, UNFILTERED
+        plan = Planner(self.snapshot).plan(AllOf(), where)
+        return plan, filter_of(plan, plan.find(prune, checked=False), needs_stem=True)
+
+    def search(
+        self,
+        text: str,
+        k: int | None,
+        where: Where,
+        offset: int,
+        k1: float,
+        b: float,
+        stopwords: Iterable[str] | None,
+        prune: bool,
+        budget: int | None,
+    ) -> Results:
+        boosts, request = (
+            self.boosts(text, stopwords),
+            self.request(k, offset, k1, b, prune, budget),
+        )
+        plan, only = self.filter(where, prune)
+        ranking = rank(self.snapshot, boosts, request, only)
+        question = Question(self.snapshot, boosts, plan)
+        return Results(question, _from(offset, ranking) if offset else ranking)
+
+    def search_many(
+        self,
+        texts: Iterable[str],
+        k: int | None,
+        where: Where,
+        k1: float,
+        b: float,
+        stopwords: Iterable[str] | None,
+        prune: bool,
+        budget: int | None,
+        threads: int | None,
+    ) -> list[Results]:
+        if isinstance(texts, str) or not isinstance(texts, Iterable):
+            raise QueryError("search_many takes a list of strings")
+        given, snapshot = list(texts), self.snapshot
+        request, (plan, only) = self.request(k, 0, k1, b, prune, budget), self.filter(where, prune)
+        dropped = None if stopwords is None else tuple(stop_set(stopwords))
+        threads = cores() if threads is None else whole_number("threads", threads, 1)
+        size = min(
+            _QUERIES_AT_ONCE, _HITS_AT_ONCE // (request.k + 1), math.ceil(len(given) / threads)
+        )
+        starts = range(0, len(given), size := max(size, 1))
+
+        def answer(start: int) -> list[Results]:
+            queries = [self.boosts(text, dropped) for text in given[start : start + size]]
+            rankings = rank_many(snapshot, queries, request, only)
+            return list(
+                map(Results, [Question(snapshot, each, plan) for each in queries], rankings)
+            )
+
+        with workers(min(threads, len(starts))) as pool:
+            return [results for part in pool.map(answer, starts) for results in part]
+
+    def match(
+        self,
+        query: str | Query,
+        k: int | None,
+        where: Where,
+        offset: int,
+        k1: float,
+        b: float,
+        prune: bool,
+    ) -> Results:
+        snapshot, tree = self.snapshot, as_tree(query)
+        request, planner = self.request(k, offset, k1, b, prune, None), Planner(snapshot)
+        plan, boosts = planner.plan(planner.node(tree, query), where), planner.boosts()
+        found = plan.find(prune, checked=False)
+        if found.total < request.k:
+            request = Request(found.total, *request[1:])
+        scores, hits, _ = rank(snapshot, boosts, request, filter_of(plan, found, needs_stem=False))
+        ranking = Ranking(scores, hits, (0, found.clusters_opened, found.documents_scanned, 1))
+        question = Question(snapshot, boosts, plan, tree, None if plan.checks else found)
+        return Results(question, _from(offset, ranking) if offset else ranking)
+
+    def plan(self, query: str | Query | None, where: Where) -> Plan:
+        planner = Planner(self.snapshot)
+        node = AllOf() if query is None else planner.node(as_tree(query), query, scored=False)
+        return planner.plan(node, where)
+
+    def stream(self, query: str | Query | None, where: Where) -> Iterator[dict[str, Any]]:
+        parts = self.snapshot.split(self.plan(query, where).find().bitmap)
+        return (decode(each) for segment, documents in parts for each in segment.encoded(documents))
+
+    def get(self, id: Any) -> dict[str, Any] | None:
+        snapshot = self.snapshot
+        hit = int(find_ids(snapshot, [id_key(snapshot.schema.fields.get(ID), id)])[0, 0])
+        return None if hit == MISSING else snapshot.document(hit)
