@@ -80,7 +80,7 @@ class Index:
         memory: int = _MEMORY,
         **settings: Unpack[Settings],
     ) -> Self:
-        """Open an index, or with `create`, make it if it is missing. Settings must agree with it."""
+        """Open an index, or with `create`, make a missing one. Settings must agree with it."""
         index = cls(path, timeout, memory)
         try:
             schema = index._schema()

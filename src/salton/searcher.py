@@ -29,7 +29,7 @@ _QUERIES_AT_ONCE = 64
 _HITS_AT_ONCE = 2**20
 _REMEMBERED_REQUESTS = 64
 _LARGEST_K1 = 1e6
-_stop_set_of_tuple = lru_cache(maxsize=16)(stop_set)
+_stop_set_of_tuple: Any = lru_cache(maxsize=16)(stop_set)
 
 
 def whole_number(name: str, value: Any, lowest: int = 0) -> int:

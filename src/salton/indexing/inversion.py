@@ -70,7 +70,7 @@ class Inversion:
         is_pair = (tags >= TAGS_PER_FIELD) & (tags % TAGS_PER_FIELD == PAIRS)
         kept = self._counts.any(axis=0) & ~is_pair
         kept[:MARKERS] = False
-        return terms[kept[terms]]
+        return np.compress(kept[terms], terms)
 
     def _occurrences(
         self, terms: NDArray[np.int64], are_stems: bool, out: NDArray[np.int64]

@@ -41,7 +41,7 @@ class _Table(NamedTuple):
     # Two words a slot: a key's first eight bytes; its tag, size and number. Most words are
     # recognised without reading anything else.
     slots: I64
-    count: I64
+    used: I64
 
 
 @inline
@@ -68,13 +68,13 @@ def _number(table: _Table, tag: int, key: U8) -> int:
     slot, label = _find_slot(table, tag, key)
     if table.slots[slot + 1]:
         return table.slots[slot + 1] & 0xFFFFFFFF
-    term = table.count[0]
+    term = table.used[0]
     if term == len(table.tags):
         return _FULL
     table.starts[term + 1] = copy_key(table.keys, table.starts[term], key)
     table.tags[term] = tag
     table.slots[slot], table.slots[slot + 1] = key_word(key, 0), label | term
-    table.count[0] = term + 1
+    table.used[0] = term + 1
     return term
 
 
@@ -119,7 +119,7 @@ def _tokenise(
 
 @entry
 def _fill_slots(table: _Table) -> None:
-    for term in range(MARKERS, table.count[0]):
+    for term in range(MARKERS, table.used[0]):
         key = _key(table, term)
         slot, label = _find_slot(table, table.tags[term], key)
         table.slots[slot], table.slots[slot + 1] = key_word(key, 0), label | term
@@ -241,7 +241,7 @@ class Vocabulary:
         return out[: _copy_keys(self._table(), terms, as_list, out)]
 
     def words(self, terms: NDArray[np.int64]) -> list[str]:
-        words: list[str] = msgpack.decode(self.keys(terms, as_list=True))
+        words: list[str] = msgpack.decode(self.keys(terms, as_list=True).data)
         return words
 
     def sorted_terms(self) -> NDArray[np.int64]:

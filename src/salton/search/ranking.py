@@ -2,14 +2,14 @@
 
 from array import array
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from salton.search.plan import NOTHING, Found, Plan
-from salton.search.ranked import COUNT, HEAD, Filter, Request, rank_queries
 from salton.search.program import Program
+from salton.search.ranked import COUNT, HEAD, Filter, Request, rank_queries
 from salton.segment.lexicon import KEY_PADDING
 from salton.segment.reader import Snapshot
 
@@ -21,7 +21,7 @@ _NO_WORK = (0, 0, 0, 1)
 class Ranking(NamedTuple):
     scores: NDArray[np.float64]
     hits: NDArray[np.int64]
-    head: Sequence[int]  # See COUNT, OPENED, SCANNED and COMPLETE.
+    head: Any  # See COUNT, OPENED, SCANNED and COMPLETE.
 
 
 NO_RANKING = Ranking(np.empty(0), np.empty(0, np.int64), _NO_WORK)
@@ -41,7 +41,7 @@ def rank(
     keys, answer = f"{' '.join(boosts)}\n{_PADDING}".encode(), np.empty(HEAD + 2 * k)
     count = snapshot.run(rank_queries, request, only, keys, array("d", boosts.values()), answer)
     numbers = answer.view(np.int64)
-    return Ranking(answer[HEAD : HEAD + count], numbers[HEAD + k : HEAD + k + count], numbers)  # type: ignore[arg-type]
+    return Ranking(answer[HEAD : HEAD + count], numbers[HEAD + k : HEAD + k + count], numbers)
 
 
 def rank_many(

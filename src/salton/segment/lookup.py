@@ -93,7 +93,7 @@ def keys_at(snapshot: Snapshot, tag: int, places: NDArray[np.int64], as_text: bo
         packed = np.empty(room, np.uint8)
         size = snapshot.run(_pack_keys, tag, places, AS_TEXT if as_text else AS_BYTES, packed)
         if size + 16 <= room:
-            keys: list[Any] = _decode(packed[:size])
+            keys: list[Any] = _decode(packed.data[:size])
             return keys
         room = size + 16
 

@@ -154,7 +154,7 @@ class Snapshot:
         self._handles["place"] = np.arange(len(segments))
         self._handles["first_word"] = self.first_words[:-1]
         # A plain buffer is several times quicker to hand to a kernel than an array of records.
-        self.handles: Any = memoryview(self._handles.view(f"V{HANDLE.itemsize}"))
+        self.handles: Any = self._handles.view(f"V{HANDLE.itemsize}").data
 
     def run(self, kernel: Callable[..., int], *args: Any) -> int:
         """Call a kernel whose first parameters are an arena and the segments' handles."""

@@ -86,7 +86,9 @@ def _packable(value: Any) -> Any:
 
 
 encode_plain = msgpack.Encoder().encode
-decode = msgpack.Decoder(ext_hook=lambda code, data: _EXTENSIONS[code][2](bytes(data))).decode
+decode: Callable[[Any], Any] = msgpack.Decoder(
+    ext_hook=lambda code, data: _EXTENSIONS[code][2](bytes(data))
+).decode
 _split = msgpack.Decoder(list[Raw]).decode
 
 
