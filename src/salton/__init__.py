@@ -18,7 +18,9 @@ from salton.errors import (
 
 if TYPE_CHECKING:
     from salton.fields.schema import Field
-    from salton.formats import read
+    from salton.formats.database import read_sql
+    from salton.formats.exporting import export
+    from salton.formats.reading import read
     from salton.index import Index
     from salton.results import Hit, Results
     from salton.warming import warmup
@@ -29,7 +31,9 @@ _MODULES = {
     "Hit": "results",
     "Index": "index",
     "Results": "results",
-    "read": "formats",
+    "export": "formats.exporting",
+    "read": "formats.reading",
+    "read_sql": "formats.database",
     "warmup": "warming",
 }
 
@@ -48,7 +52,9 @@ __all__ = [
     "Results",
     "SaltonError",
     "StorageError",
+    "export",
     "read",
+    "read_sql",
     "warmup",
 ]
 

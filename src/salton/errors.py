@@ -25,6 +25,10 @@ class QueryError(SaltonError, ValueError):
         return f"{self.reason} (at character {self.position + 1})"
 
 
+class Ordinal(int):
+    """A record's place in a file that has no lines."""
+
+
 class InputError(SaltonError, ValueError):
     """A document, file or setting that cannot be taken. Nothing of the call is committed.
 
@@ -47,7 +51,8 @@ class InputError(SaltonError, ValueError):
     def __str__(self) -> str:
         place = [self.file] if self.file else []
         if self.record is not None:
-            place.append(f"{'line' if self.file else 'document'} {self.record}")
+            unit = "record" if isinstance(self.record, Ordinal) else "line"
+            place.append(f"{unit if self.file else 'document'} {self.record}")
         if self.field is not None:
             place.append(f"field {self.field!r}")
         return f"{', '.join(place)}: {self.reason}" if place else self.reason

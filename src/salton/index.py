@@ -15,11 +15,16 @@ from salton.description import describe
 from salton.errors import IndexExistsError, IndexNotFoundError, InputError
 from salton.fields.schema import ID, Schema, decode_schema, new_schema
 from salton.fields.settings import Settings, agreeing_schema, changed_schema
+from salton.formats.options import ReadOptions
 from salton.query.tree import Query
 from salton.storage.folder import Folder
 from salton.storage.manifest import Manifest
 
 if TYPE_CHECKING:
+    from salton.formats.duplicates import Duplicates
+    from salton.formats.exporting import Target
+    from salton.formats.finding import Paths
+    from salton.formats.syncing import Report
     from salton.indexing.writer import Added
     from salton.query.filters import Where
     from salton.results import Results
@@ -212,6 +217,32 @@ class Index:
         """The documents that satisfy a Boolean query, or all, unranked and one at a time."""
         return self._commits.searcher().stream(query, where)
 
+    def export(
+        self,
+        target: "Target",
+        query: str | Query | None = None,
+        *,
+        where: "Where" = None,
+        format: str | None = None,
+    ) -> int:
+        """Write all documents, or a Boolean query's, as jsonl, csv, parquet, ris or bibtex."""
+        from salton.formats.exporting import export
+
+        return export(self.stream(query, where=where), target, format)
+
+    def export_tables(
+        self,
+        url: str,
+        query: str | Query | None = None,
+        *,
+        where: "Where" = None,
+        replace: bool = False,
+    ) -> int:
+        """Write the tables `files` and `token` to the database at a SQLAlchemy URL."""
+        from salton.formats.term_tables import export_tables
+
+        return export_tables(self.stream(query, where=where), self._schema(), url, replace)
+
     # Writing. Each call is one atomic, durable commit.
 
     def transaction(
@@ -223,9 +254,27 @@ class Index:
         return transaction(self._commits, self._timeout, int(self._memory), progress)
 
     def add(self, documents: Iterable[Any], progress: "Progress | None" = None) -> "Added":
-        """Add dicts or strings. A document replaces the one with its id."""
+        """Add dicts, strings or the rows of a data frame. A document replaces the one with its id."""
         with self.transaction(progress) as changes:
             return changes.add(documents)
+
+    def sync(
+        self, paths: "Paths", *, progress: "Progress | None" = None, **options: Unpack[ReadOptions]
+    ) -> "Report":
+        """Add files, and bring the index in line with folders, as `salton index` does."""
+        from salton.formats.syncing import sync
+
+        with self.transaction(progress) as changes:
+            return sync(changes, paths, options)
+
+    def dedupe(self, *, merge: bool = False) -> "Duplicates":
+        """Find the records that describe one work, and with `merge`, make them one record."""
+        from salton.formats.duplicates import find_duplicates, merge_duplicates
+
+        if not merge:
+            return find_duplicates(self.stream())
+        with self.transaction() as changes:
+            return merge_duplicates(changes, find_duplicates(self.stream()), self.get)
 
     def delete(self, ids: Iterable[Any] | None = None, *, where: "Where" = None) -> int:
         """Delete by ids or by a filter. Returns how many documents there were."""

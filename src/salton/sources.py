@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from salton import limits
 from salton.errors import InputError
-from salton.fields.schema import FieldSettings
+from salton.fields.schema import FieldSettings, Schema
 
 Document = dict[str, Any]
 # Called with the stage of a long job, how much of it is done, and out of how much if that is known.
@@ -36,6 +36,10 @@ class Source(ABC):
 
     fields: FieldSettings = MappingProxyType({})
     default_fields: Collection[str] | None = None
+
+    def batches_for(self, schema: Schema) -> Iterator[Batch]:
+        """A source whose values have no types of their own can suit them to an index."""
+        return self.batches()
 
     @abstractmethod
     def batches(self) -> Iterator[Batch]:

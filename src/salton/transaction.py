@@ -8,6 +8,7 @@ import numpy as np
 
 from salton.commits import Commits
 from salton.errors import InputError, SaltonError
+from salton.formats.frames import as_documents
 from salton.indexing.writer import Added, Writer
 from salton.query.filters import Where
 from salton.search.plan import AllOf
@@ -38,7 +39,7 @@ class Transaction:
             raise SaltonError(self._unusable)
 
     def add(self, documents: Iterable[Any]) -> Added:
-        source = as_source(documents)
+        source = as_source(as_documents(documents))
         with self.changing() as writer:
             return writer.add(source)
 

@@ -4,7 +4,16 @@
 their functions.
 """
 
-from salton.cli import documents, indexing, queries, searching, upkeep
+from salton.cli import deduping, documents, exporting, indexing, queries, searching, upkeep
 from salton.cli.app import main
 
-__all__ = ["documents", "indexing", "main", "queries", "searching", "upkeep"]
+__all__ = [
+    "deduping",
+    "documents",
+    "exporting",
+    "indexing",
+    "main",
+    "queries",
+    "searching",
+    "upkeep",
+]

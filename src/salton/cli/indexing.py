@@ -1,15 +1,21 @@
 """`salton index`."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import salton
 from salton.cli import options
 from salton.cli.app import app
+from salton.formats.catalog import FORMATS
+from salton.formats.options import ReadOptions
+
+if TYPE_CHECKING:
+    from salton.formats.syncing import Report
 
 _FIELD = re.compile(r"(?P<name>.+):(?P<kind>[A-Za-z]+)(?::(?P<weight>[0-9]{1,9}))?", re.DOTALL)
 _SIZE = re.compile(r"(?i)([0-9]{1,9}(?:\.[0-9]+)?) ?([MGT])(?:i?B)?")
@@ -60,9 +66,54 @@ _settings = options.together(
 )
 
 
+_reading = options.together(
+    click.option(
+        "--input-format",
+        "format",
+        type=click.Choice(list(FORMATS)),
+        metavar="FORMAT",
+        help=f"One of {', '.join(FORMATS)}.  [default: by extension and first record]",
+    ),
+    click.option("--id", metavar="COLUMN", help="The column of ids.  [default: id or _id]"),
+    click.option("--replace", is_flag=True, help="Of two records with one id, keep the later."),
+    click.option("--skip-bad", is_flag=True, help="List bad records and files, and go on."),
+    click.option(
+        "--passages",
+        type=click.IntRange(min=1),
+        metavar="WORDS",
+        help="Split documents into passages of at most this many words.",
+    ),
+    click.option("--encoding", metavar="NAME", help="The code page of files that are not Unicode."),
+    click.option(
+        "--delimiter",
+        type=lambda text: "\t" if text in ("tab", "\\t") else text,
+        metavar="CHARACTER",
+        help="What separates cells.  [default: detected]",
+    ),
+    click.option(
+        "--header",
+        type=click.IntRange(min=1),
+        metavar="LINE",
+        help="The line that names the columns.  [default: detected]",
+    ),
+    click.option(
+        "--columns",
+        type=options.comma_list,
+        metavar="NAME,...",
+        help="Names for the columns of a table that has no header.",
+    ),
+    click.option("--decimal", type=click.Choice(["point", "comma"]), help="How to read 1.234."),
+    click.option("--dates", type=click.Choice(["dmy", "mdy"]), help="How to read 01/02/2024."),
+    click.option("--sheet", metavar="NAME", help="One sheet of a workbook.  [default: all]"),
+)
+
+
 @app.command("index")
 @options.index
 @click.argument("sources", metavar="[FILE_OR_FOLDER]...", nargs=-1, type=options.PATH)
+@_reading
+@click.option("--database", metavar="URL", help="A SQLAlchemy URL to read from, with --sql.")
+@click.option("--sql", metavar="QUERY", help="The query whose rows are the documents.")
 @_settings
 @click.option(
     "--rebuild", is_flag=True, help="Index the stored documents again, with new settings."
@@ -82,18 +133,24 @@ def index_command(
     """Create an index from files and folders, or add them to it.
 
     The command is one commit: if it fails or is interrupted, nothing changes. Run on a folder
-    again, it brings the index in line with that folder.
+    again, it brings the index in line with that folder. Give - to read standard input.
     """
     from salton.cli.output.terminal import counted, show
 
-    if rebuild == bool(sources):
-        raise click.UsageError("give either files and folders to add, or --rebuild")
+    reading = {name: given.pop(name) for name in ReadOptions.__annotations__}
+    database, sql = given.pop("database"), given.pop("sql")
+    if rebuild + bool(sources) + bool(database) != 1:
+        raise click.UsageError("give either files and folders to add, --database or --rebuild")
+    if bool(database) != bool(sql):
+        raise click.UsageError("--database and --sql go together")
     settings = {name: value for name, value in given.items() if value is not None}
     resources = {"memory": memory, "timeout": timeout}
     if rebuild:
         show(f"Rebuilt {path}: {counted(_rebuild(path, settings, resources), 'document')}.")
+    elif database:
+        _add(path, partial(_add_rows, database, sql, reading), settings, resources)
     else:
-        _add(path, sources, settings, resources)
+        _add(path, partial(salton.Index.sync, paths=sources, **reading), settings, resources)
 
 
 def _rebuild(path: Path, settings: dict[str, Any], resources: dict[str, Any]) -> int:
@@ -104,20 +161,33 @@ def _rebuild(path: Path, settings: dict[str, Any], resources: dict[str, Any]) ->
         return len(index)
 
 
+def _add_rows(
+    url: str, sql: str, reading: dict[str, Any], index: "salton.Index", progress: Any
+) -> "Report":
+    from salton.formats.syncing import Report
+
+    rows = salton.read_sql(url, sql, **reading)
+    return Report(*index.add(rows, progress), skipped=rows.skipped, notes=rows.notes)
+
+
 def _add(
-    path: Path, sources: Iterable[Path], settings: dict[str, Any], resources: dict[str, Any]
+    path: Path, add: Callable[..., "Report"], settings: dict[str, Any], resources: dict[str, Any]
 ) -> None:
     from salton.cli.creation import opened_or_created
     from salton.cli.output.progress import progress_bar
     from salton.cli.output.terminal import counted, show, tell
-    from salton.formats import index_paths
 
     with opened_or_created(path, settings, resources) as index:
         with progress_bar() as progress:
-            report = index_paths(index, list(sources), progress=progress)
+            report = add(index, progress=progress)
         held = counted(len(index), "document")
     for error in report.skipped:
         tell(f"skipped {error}")
+    for note in report.notes:
+        tell(note)
+    if unknown := report.unknown:
+        kinds = ", ".join(f"{n:,} {end or 'without extension'}" for end, n in unknown.most_common())
+        tell(f"left out {counted(unknown.total(), 'file')} of unknown kinds: {kinds}")
     others = {name: getattr(report, name) for name in ("replaced", "removed", "unchanged")}
     others["skipped"] = len(report.skipped)
     changes = "".join(f", {count:,} {name}" for name, count in others.items() if count)

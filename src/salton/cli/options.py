@@ -34,7 +34,7 @@ def standard_input() -> str:
         raise click.ClickException("standard input is not UTF-8 text") from None
 
 
-def _query(text: str) -> str:
+def query_text(text: str) -> str:
     return standard_input().strip() if text == "-" else text
 
 
@@ -68,7 +68,7 @@ def most(default: int | None, help: str) -> Callable[[Command], Command]:
 
 
 index = click.argument("path", metavar="INDEX", type=PATH)
-query = click.argument("query", type=_query)
+query = click.argument("query", type=query_text)
 where = click.option(
     "--where",
     type=_filter,

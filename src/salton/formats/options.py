@@ -1,11 +1,52 @@
 """What a user can say about the files being read."""
 
-from typing import TypedDict
+import codecs
+from collections.abc import Sequence
+from typing import Literal, TypedDict
+
+from salton.errors import InputError
 
 
 class ReadOptions(TypedDict, total=False):
     format: str | None  # Overrides the extension.
     id: str | None  # The column that holds the ids.
-    encoding: str | None
+    encoding: str | None  # Of the files that are not in a Unicode encoding.
     replace: bool  # Of two records with one id the later wins, instead of being an error.
     skip_bad: bool
+    passages: int | None  # Split documents into passages of at most this many words.
+    delimiter: str | None
+    header: int | None  # The line that names the columns.
+    columns: Sequence[str] | None  # Their names, for a table that has no such line.
+    decimal: Literal["point", "comma"] | None
+    dates: Literal["dmy", "mdy"] | None
+    sheet: str | None
+
+
+_CHOICES = {"decimal": ("point", "comma"), "dates": ("dmy", "mdy")}
+
+
+def checked(options: ReadOptions) -> ReadOptions:
+    for name, value in options.items():
+        if name not in ReadOptions.__annotations__:
+            known = ", ".join(ReadOptions.__annotations__)
+            raise InputError(f"unknown option {name!r}; the options are {known}")
+        if value is None:
+            continue
+        if name in _CHOICES and value not in _CHOICES[name]:
+            raise InputError(f"{name} is {' or '.join(_CHOICES[name])}, not {value!r}")
+        if name in ("passages", "header") and (type(value) is not int or value < 1):
+            raise InputError(f"{name} is a whole number from 1 up, not {value!r}")
+    if isinstance(options.get("columns"), str):
+        raise InputError("columns takes a list of names, not one string")
+    if options.get("columns") and options.get("header"):
+        raise InputError("give either the header's line or the columns' names")
+    delimiter = options.get("delimiter")
+    if delimiter is not None and (len(delimiter.encode()) != 1 or delimiter in '"\r\n '):
+        raise InputError(f"the delimiter is one character, such as ';', not {delimiter!r}")
+    if encoding := options.get("encoding"):
+        try:
+            codecs.lookup(encoding)
+            "".encode(encoding)
+        except LookupError:
+            raise InputError(f"unknown encoding {encoding!r}; try a name like cp1252") from None
+    return options

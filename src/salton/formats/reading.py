@@ -1,67 +1,174 @@
 """Files and folders as one stream of documents."""
 
-import os
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
-from pathlib import Path
 from typing import Unpack
 
 from salton.errors import InputError
-from salton.formats.catalog import Format, format_of
-from salton.formats.files import InputFile
-from salton.formats.options import ReadOptions
+from salton.fields.schema import ID, Field, Schema
+from salton.formats.files import InputFile, Part, Run
+from salton.formats.finding import Found, Paths, as_paths, distinct_files, recognise
+from salton.formats.identity import StableIds, id_of, take_ids, unnumber_repeats, with_rows
+from salton.formats.options import ReadOptions, checked
+from salton.formats.repeats import Repeats
 from salton.sources import BATCH_BYTES, Batch, Source
 
-Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
-
-def as_paths(paths: Paths) -> list[Path]:
-    return [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
-
-
-def files_at(path: Path, options: ReadOptions) -> Iterator[tuple[InputFile, Format]]:
-    if not path.exists():
-        raise InputError("no such file or folder", path)
-    root = path.resolve()
-    for found in sorted(root.rglob("*")) if path.is_dir() else [root]:
-        inside = found.relative_to(root)
-        if found.is_file() and not any(part.startswith(".") for part in inside.parts):
-            file = InputFile(found, str(path / inside), str(root.name / inside), options)
-            if format := format_of(file):
-                yield file, format
-            elif not path.is_dir():
-                raise file.error("unknown kind of file; name its format with --input-format")
-
-
-def _joined(parts: list[Batch]) -> Batch:
-    documents = list(chain.from_iterable(part.documents for part in parts))
-    places = list(chain.from_iterable(part.places for part in parts))
-    names = chain.from_iterable([str(part.file)] * len(part.documents) for part in parts)
-    return Batch(documents, places, list(names))
+def _joined(parts: list[tuple[InputFile, Part]]) -> Batch:
+    documents = list(chain.from_iterable(part.documents for _, part in parts))
+    places = list(chain.from_iterable(part.places for _, part in parts))
+    names = ([part.name or file.name] * len(part.documents) for file, part in parts)
+    return Batch(documents, places, list(chain.from_iterable(names)))
 
 
 class Files(Source):
-    def __init__(self, files: list[tuple[InputFile, Format]]) -> None:
-        self._files = files
-        self.fields = self._fields = dict(files[0][1].read(files[0][0]).fields) if files else {}
+    """The documents of some files. It can be read more than once."""
 
-    def parts(self) -> Iterator[Batch]:
-        for file, format in self._files:
-            yield from format.read(file).batches
+    def __init__(self, files: Found, run: Run, unknown: Counter[str] | None = None) -> None:
+        self._files, self._run = files, run
+        self._id_type: type | None = None
+        self.unknown = unknown or Counter()  # Files left out of folders, by extension.
+
+    @property
+    def skipped(self) -> list[InputError]:
+        """The bad records that `skip_bad` has passed over so far."""
+        return list(self._run.skipped.values())
+
+    @property
+    def notes(self) -> list[str]:
+        """What else was left out or decided, for the user to see."""
+        return list(self._run.notes)
 
     def batches(self) -> Iterator[Batch]:
-        parts: list[Batch] = []
+        return self.batches_for(None)
+
+    def batches_for(self, schema: Schema | None) -> Iterator[Batch]:
+        self._run.schema = schema
+        parts: list[tuple[InputFile, Part]] = []
         size = 0
-        for part in self.parts():
-            parts.append(part)
-            size += 2**19 if len(part.documents) != 1 else len(part.documents[0].get("text", ""))
-            if size >= BATCH_BYTES:
-                yield _joined(parts)
+        for file, part in self._checked(self._surveyed()):
+            if parts and file is not parts[-1][0] and self._files[file] != self._files[parts[0][0]]:
+                yield self._advised(parts)  # One format's advice must not bind another's keys.
+                parts, size = [], 0
+            parts.append((file, part))
+            if (size := size + part.size) >= BATCH_BYTES:
+                yield self._advised(parts)
                 parts, size = [], 0
         if parts:
-            yield _joined(parts)
+            yield self._advised(parts)
+
+    def _advised(self, parts: list[tuple[InputFile, Part]]) -> Batch:
+        fields: dict[str, Field] = {}
+        for file in dict.fromkeys(file for file, _ in reversed(parts)):
+            fields |= file.fields
+        self.fields = fields
+        return _joined(parts)
+
+    def _surveyed(self) -> Found:
+        self._run.kinds.clear()
+        readable = {}
+        for file, format in self._files.items():
+            try:
+                format.survey(file)
+                readable[file] = format
+            except InputError as error:
+                file.skip(error)
+        self._id_type = {"text": str, "number": int}.get(self._run.known_kind(ID) or "")
+        if not self._id_type and len(readable) > 1 and not self._only_integer_ids(readable):
+            self._id_type = str
+        return readable
+
+    def _only_integer_ids(self, files: Found) -> bool:
+        if any(format.holds != "rows" for format in files.values()):
+            return False
+        for file in files:
+            with suppress(InputError):  # Reading will meet it again.
+                first = next(self._parts(file), None)
+                if first and type(id_of(first.documents[0])) is not int:
+                    return False
+        return True
+
+    def _parts(self, file: InputFile) -> Iterator[Part]:
+        format = self._files[file]
+        column = (
+            self._run.options.get("id") if format.holds in ("rows", "query", "records") else None
+        )
+        accessions: set[str] = set()
+        for part in format.read(file):
+            if file.holds_records and not self._run.options.get("replace"):
+                unnumber_repeats(part, accessions)
+            if column or not set(map(type, map(id_of, part.documents))) <= {str, int}:
+                part = take_ids(file, part, column)
+            if part.documents:
+                yield part
+
+    def _identified(self, files: Found) -> Iterator[tuple[InputFile, Part]]:
+        for file in files:
+            stable = None
+            try:
+                for part in self._parts(file):
+                    ids = list(map(id_of, part.documents))
+                    types = set(map(type, ids))
+                    if self._id_type is None:
+                        self._id_type = int if int in types and str not in types else str
+                    if types != {self._id_type} or "" in ids:
+                        stable = stable or StableIds(self._id_type is int)
+                        stable.complete(part.documents)
+                        part = self._conformed(file, part)
+                    if part.documents:
+                        yield file, part
+            except InputError as error:
+                file.skip(error)
+
+    def _conformed(self, file: InputFile, part: Part) -> Part:
+        """Among text ids, a number is spelled out."""
+        kept = []
+        for row, document in enumerate(part.documents):
+            id = document[ID]
+            if type(id) is int and self._id_type is str:
+                id = document[ID] = str(id)
+            if type(id) is self._id_type:
+                kept.append(row)
+                continue
+            reason = f"{repr(id)[:60]} is neither text nor a whole number, so it cannot be an id"
+            if type(id) is str:
+                reason = (
+                    f"{id[:60]!r} is text, and the other ids are integers; to have both, "
+                    "make a new index with --field id:text"
+                )
+            file.skip(InputError(reason, part.name or file.name, part.places[row], ID))
+        return with_rows(part, kept)
+
+    def _checked(self, files: Found) -> Iterator[tuple[InputFile, Part]]:
+        options, screen = self._run.options, None
+        if options.get("skip_bad") and self._run.schema:
+            from salton.formats.screening import Screen
+
+            screen = Screen(self._run.schema)
+        can_replay = not screen and all(format.holds == "rows" for format in files.values())
+        repeats = Repeats((lambda: self._identified(files)) if can_replay else None)
+        for file, part in self._identified(files):
+            if screen:
+                self.fields = file.fields
+                part = screen.filter(file, part, self)
+            whole = part
+            if not options.get("replace"):
+                part = repeats.filter(file, part, file.holds_records)
+            if file.ids is not None:
+                file.ids += map(id_of, whole.documents)
+            if part.documents:
+                yield file, part
+        for count, note in (
+            (repeats.identical, "records that came again unchanged, and were read once"),
+            (repeats.versions, "further versions of a record, kept for `salton dedupe` to merge"),
+        ):
+            if count:
+                self._run.notes[f"{note}: {count:,}"] = None
 
 
 def read(paths: Paths, **options: Unpack[ReadOptions]) -> Files:
-    """The documents of files and folders, for `Index.add`."""
-    return Files([found for path in as_paths(paths) for found in files_at(path, options)])
+    """The documents of files and folders, for `Index.add`. "-" is standard input."""
+    run, unknown = Run(checked(options)), Counter[str]()
+    return Files(recognise(distinct_files(as_paths(paths), run), unknown), run, unknown)

@@ -1,14 +1,24 @@
-"""Bringing an index in line with files and folders, in one commit."""
+"""Bringing an index in line with files and folders, in one commit.
 
-from collections.abc import Callable
+A folder's files, and documents named one by one, are tracked: what they no longer hold is
+removed. A table or export named by itself only adds, since people reuse one name for new rows.
+"""
+
+import os
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Unpack
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
 
 from salton.errors import InputError
-from salton.formats.options import ReadOptions
-from salton.formats.reading import Paths, read
-
-Progress = Callable[[str, int, int | None], None]
+from salton.formats import ledger
+from salton.formats.files import InputFile, Run
+from salton.formats.finding import Found, Paths, as_paths, distinct_files, recognise
+from salton.formats.ledger import Entry
+from salton.formats.options import ReadOptions, checked
+from salton.formats.reading import Files
 
 
 @dataclass
@@ -20,11 +30,136 @@ class Report:
     removed: int = 0
     unchanged: int = 0
     skipped: list[InputError] = field(default_factory=list)
+    unknown: Counter[str] = field(default_factory=Counter)  # Files left out, by extension.
+    notes: list[str] = field(default_factory=list)
 
 
-def index_paths(
-    index: Any, paths: Paths, progress: Progress | None = None, **options: Unpack[ReadOptions]
-) -> Report:
-    with index.transaction(progress=progress) as transaction:
-        done = transaction.add(read(paths, **options))
-    return Report(done.added, done.replaced)
+def sync(transaction: Any, paths: Paths, options: ReadOptions) -> Report:
+    run, report = Run(checked(options)), Report()
+    _Sync(transaction, run, report).run(as_paths(paths))
+    report.skipped, report.notes = list(run.skipped.values()), list(run.notes)
+    return report
+
+
+def _key(file: InputFile) -> bytes:
+    return os.fsencode(file.path)
+
+
+def _ids(entries: Iterable[Entry]) -> set[Any]:
+    return set(chain.from_iterable(entry.ids for entry in entries))
+
+
+class _Sync:
+    def __init__(self, transaction: Any, run: Run, report: Report) -> None:
+        self._transaction, self._run, self._report = transaction, run, report
+        self._before = ledger.load(transaction)
+        self._after = dict(self._before)
+        options = {name: value for name, value in run.options.items() if value}
+        options.pop("skip_bad", None)
+        self._settings = repr(sorted(options.items()))
+
+    def run(self, paths: list[Path]) -> None:
+        listed = distinct_files(paths, self._run)
+        found = recognise(listed, self._report.unknown)
+        self._forget_vanished(
+            paths, {_key(file) for file in listed if file in found or file.has_skips}
+        )
+        tracked = [
+            file
+            for file, format in found.items()
+            if not file.is_stream and (format.holds == "document" or not listed[file])
+        ]
+        unchanged = self._unchanged(tracked)
+        for file in found if tracked else ():
+            file.ids = []
+        self._read({file: format for file, format in found.items() if file not in unchanged})
+        # Files that share an id decide its document together, so they are read together.
+        entangled = self._entangled(found, unchanged)
+        if entangled & unchanged:
+            added, replaced = self._report.added, self._report.replaced
+            self._read({file: format for file, format in found.items() if file in entangled})
+            self._report.added, self._report.replaced = max(added, self._report.added), replaced
+        for file in tracked:
+            if file not in unchanged or file in entangled:
+                self._record(file)
+        self._remove_stale(found)
+        self._report.unchanged = len(_ids(self._after[_key(file)] for file in unchanged))
+        ledger.save(self._transaction, self._after)
+
+    def _forget_vanished(self, paths: list[Path], present: set[bytes]) -> None:
+        folders = (path.resolve() for path in paths if str(path) != "-" and path.is_dir())
+        roots = tuple(
+            os.fsencode(folder).rstrip(os.sep.encode()) + os.sep.encode() for folder in folders
+        )
+        for key in self._before:
+            # A file that the walk passes over but that is still there was indexed by name.
+            if (
+                key.startswith(roots)
+                and key not in present
+                and not Path(os.fsdecode(key)).is_file()
+            ):
+                del self._after[key]
+
+    def _unchanged(self, tracked: list[InputFile]) -> set[InputFile]:
+        """The files that are as they were, and whose documents nobody has deleted."""
+        same = []
+        for file in tracked:
+            earlier = self._before.get(_key(file))
+            now = self._after[_key(file)] = ledger.fingerprint(file.path, self._settings, earlier)
+            if earlier and now.digest and now.digest == earlier.digest:
+                now.ids = earlier.ids
+                same.append((file, now.ids))
+        held = iter(self._transaction.contains([id for _, ids in same for id in ids]))
+        return {file for file, ids in same if False not in list(islice(held, len(ids)))}
+
+    def _read(self, files: Found) -> None:
+        if not files:
+            return
+        for file in files:
+            file.ids = None if file.ids is None else []
+        done = self._transaction.add(Files(files, self._run))
+        self._report.added += done.added
+        self._report.replaced += done.replaced
+
+    def _entangled(self, found: Found, unchanged: set[InputFile]) -> set[InputFile]:
+        """The files whose ids others hold too, if any of those others has changed or gone."""
+        if not unchanged:
+            return set()
+        ids = {file: {*(file.ids or ())} for file in found}
+        for file in found:
+            if earlier := self._before.get(_key(file)):
+                ids[file].update(earlier.ids)
+        touched = _ids(entry for key, entry in self._before.items() if key not in self._after)
+        touched.update(*(ids[file] for file in found if file not in unchanged))
+        if all(touched.isdisjoint(ids[file]) for file in unchanged):
+            return set()
+        holders = Counter(chain.from_iterable(ids.values()))
+        shared = {id for id, count in holders.items() if count > 1}
+        return {
+            file
+            for file in found
+            if not shared.isdisjoint(ids[file])
+            or (file in unchanged and not touched.isdisjoint(ids[file]))
+        }
+
+    def _record(self, file: InputFile) -> None:
+        entry, ids = self._after[_key(file)], file.ids or []
+        if file.has_skips:  # It is tried again next time, and loses no document meanwhile.
+            earlier = self._before.get(_key(file))
+            entry.digest, ids = "", ids + (earlier.ids if earlier else [])
+        entry.ids = ledger.unique(ids)
+
+    def _remove_stale(self, found: Found) -> None:
+        dropped: set[Any] = set()
+        for key, earlier in self._before.items():
+            if (now := self._after.get(key)) is None or now.ids is not earlier.ids:
+                dropped |= set(earlier.ids).difference(now.ids if now else ())
+        if not dropped:
+            return
+        here = {_key(file) for file in found}
+        for key, entry in self._after.items():
+            if key not in here and not dropped.isdisjoint(entry.ids):
+                entry.digest = ""  # Its own version of the document returns when it is next read.
+        dropped -= _ids(self._after.values())
+        dropped.difference_update(*(file.ids or () for file in found))
+        self._report.removed = self._transaction.delete(list(dropped)) if dropped else 0

@@ -73,7 +73,7 @@ class Writer:
     def add(self, source: Source) -> Added:
         numbering = Numbering(self.schema, self._next_id)
         added = replaced = 0
-        for batch in source.batches():
+        for batch in source.batches_for(self.schema):
             if batch.documents:
                 numbering.complete(batch)
                 columns = Columns(batch, self.schema, source)

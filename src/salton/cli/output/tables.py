@@ -4,19 +4,16 @@ import csv
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from decimal import Decimal
 from typing import Any
 
 from rich.table import Table
 
 from salton.cli.output.terminal import one_line, safe, show
-from salton.cli.output.values import as_json, as_text
-from salton.snippets import printable
+from salton.formats.cells import as_json, as_text, csv_cell
 
 Row = Sequence[Any]
 
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|~&$]")
-_FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def write_table(columns: Sequence[str], rows: Sequence[Row], form: str = "text") -> None:
@@ -33,15 +30,8 @@ def write_table(columns: Sequence[str], rows: Sequence[Row], form: str = "text")
 
 def write_csv(columns: Sequence[str], rows: Iterable[Row]) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(map(_csv_cell, columns))
-    writer.writerows(map(_csv_cell, row) for row in rows)
-
-
-def _csv_cell(value: Any) -> str:
-    """A spreadsheet would run text that starts like a formula, unless an apostrophe leads."""
-    text = printable(as_text(value))
-    is_number = isinstance(value, int | float | Decimal)
-    return f"'{text}" if not is_number and text.lstrip().startswith(_FORMULA_STARTS) else text
+    writer.writerow(map(csv_cell, columns))
+    writer.writerows(map(csv_cell, row) for row in rows)
 
 
 def readable(value: Any) -> str:

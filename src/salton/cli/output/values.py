@@ -1,36 +1,15 @@
-"""Documents and their values as JSON and as text."""
+"""Documents and their values for the terminal."""
 
-import re
 import sys
 from collections.abc import Mapping
 from typing import Any
 
-import msgspec
-
-# JSON escapes only the first 32 controls. These are the others that a terminal would obey.
-_BEYOND_ASCII_TEXT = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-_encode = msgspec.json.Encoder(enc_hook=lambda array: array.tolist()).encode
-
-
-def as_json(value: Any, indent: int = -1) -> str:
-    encoded = _encode(value)
-    text = (encoded if indent < 0 else msgspec.json.format(encoded, indent=indent)).decode()
-    return _BEYOND_ASCII_TEXT.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+from salton.formats.cells import as_json
 
 
 def write_json(value: Any) -> None:
     """Indented on a terminal, and one line in a pipe."""
     print(as_json(value, indent=2 if sys.stdout.isatty() else -1))
-
-
-def as_text(value: Any) -> str:
-    if value is None:
-        return ""
-    if isinstance(value, list | tuple):
-        return "; ".join(map(as_text, value))
-    if isinstance(value, dict | bool | bytes | set | frozenset) or hasattr(value, "tolist"):
-        return as_json(value)
-    return str(value)
 
 
 def field_value(document: Any, name: str) -> Any:

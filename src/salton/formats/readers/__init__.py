@@ -1,1 +1,1 @@
-"""One reader a format. Each is a function from an InputFile to its Contents."""
+"""One reader a format: `read` turns an InputFile into Parts, after `survey` if there is one."""

@@ -1,9 +1,10 @@
 """Plain text."""
 
+from collections.abc import Iterator
+
 from salton.formats.documents import document
-from salton.formats.files import Contents, InputFile
+from salton.formats.files import InputFile, Part
 
 
-def read(file: InputFile) -> Contents:
-    with file.text() as stream:
-        return document(file, stream.read())
+def read(file: InputFile) -> Iterator[Part]:
+    return document(file, file.decoded())

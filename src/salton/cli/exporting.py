@@ -1,0 +1,75 @@
+"""`salton export`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+import salton
+from salton.cli import options
+from salton.cli.app import app
+from salton.formats.catalog import WRITTEN
+
+
+@app.command()
+@options.index
+@click.argument("query", type=options.query_text, required=False)
+@click.option("--ranked", is_flag=True, help="Read QUERY as free text, and write the best first.")
+@click.option(
+    "--strategy", type=options.PATH, metavar="FILE", help="Export a strategy's last line."
+)
+@options.where
+@click.option(
+    "-o", "--output", type=options.PATH, metavar="FILE", help="[default: standard output]"
+)
+@click.option(
+    "--format", "form", type=click.Choice(list(WRITTEN)), help="[default: by extension, or jsonl]"
+)
+@click.option("--database", metavar="URL", help="Write the tables files and token there instead.")
+@click.option("--replace", is_flag=True, help="Drop those tables if they exist.")
+def export(
+    path: Path,
+    output: Path | None,
+    form: str | None,
+    database: str | None,
+    replace: bool,
+    **choice: Any,
+) -> None:
+    """Write all documents, or every hit of a Boolean query or a strategy."""
+    from salton.cli.output.terminal import counted, show
+
+    if database and (output or form or choice["ranked"] or choice["strategy"]):
+        raise click.UsageError("--database goes with a Boolean query and --where only")
+    with salton.Index.open(path) as index:
+        if database:
+            count = index.export_tables(
+                database, choice["query"], where=choice["where"], replace=replace
+            )
+            show(f"Wrote {counted(count, 'document')} to the tables files and token.")
+        elif output and str(output) != "-":
+            count = salton.export(_chosen(index, **choice), output, form)
+            show(f"Wrote {counted(count, 'document')} to {output}.")
+        elif form == "parquet" and sys.stdout.isatty():
+            raise click.UsageError("Parquet is not text; name a file with --output")
+        else:
+            salton.export(_chosen(index, **choice), sys.stdout.buffer, form or "jsonl")
+
+
+def _chosen(
+    index: "salton.Index",
+    query: str | None,
+    ranked: bool,
+    strategy: Path | None,
+    where: options.Where,
+) -> Any:
+    if strategy:
+        if query is not None or ranked or where is not None:
+            raise click.UsageError("--strategy takes no other query or filter")
+        lines = options.standard_input().splitlines() if str(strategy) == "-" else strategy
+        return index.strategy(lines).stream()
+    if not ranked:
+        return index.stream(query, where=where)
+    if query is None:
+        raise click.UsageError("--ranked needs a query")
+    return index.search(query, k=None, where=where)

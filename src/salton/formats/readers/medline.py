@@ -1,0 +1,48 @@
+"""PubMed's own format, also saved as .nbib."""
+
+import re
+from collections.abc import Iterator
+
+from salton.formats.files import InputFile, Part
+from salton.formats.records.record import Tags, doi_in, record
+from salton.formats.records.subjects import Subjects
+from salton.formats.records.tagged import Syntax, read_tagged
+from salton.sources import Document
+
+_SYNTAX = Syntax("MEDLINE", re.compile(r"(?=.{4}-)([A-Z]{2,4}) *-(.*)"), "PMID", None, frozenset())
+
+
+def document(tags: Tags) -> Document:
+    pmid = tags.first("PMID")
+    dois = (
+        value for tag in ("AID", "LID") for value in tags.get(tag, ()) if value.endswith("[doi]")
+    )
+    return record(
+        "medline",
+        tags,
+        **Subjects(tags.every("MH"), tags.every("OT")).fields,
+        title=tags.first("TI", "BTI", "TT"),
+        abstract=" ".join(tags.preferred("AB", "OAB")),
+        authors=tags.preferred("FAU", "AU") + tags.every("CN"),
+        year=tags.year("DP"),
+        journal=tags.first("JT", "TA", "BTI"),
+        volume=tags.first("VI"),
+        issue=tags.first("IP"),
+        pages=tags.first("PG"),
+        doi=doi_in(next(dois, "")),
+        pmid=pmid,
+        publication_type=tags.every("PT"),
+        language=tags.every("LA"),
+        editors=tags.preferred("FED", "ED"),
+        affiliations=tags.every("AD"),
+        references=tags.every("references"),
+        publisher=tags.first("PB"),
+        issn=tags.every("IS"),
+        isbn=tags.every("ISBN"),
+        source="PubMed",
+        accession=pmid,
+    )
+
+
+def read(file: InputFile) -> Iterator[Part]:
+    return read_tagged(file, _SYNTAX, document)

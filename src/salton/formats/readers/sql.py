@@ -1,0 +1,34 @@
+"""The rows of a query, fetched a few at a time."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from salton.errors import Ordinal
+from salton.formats.database import QueryInput, connected
+from salton.formats.files import Part, in_parts
+from salton.sources import Document
+
+
+def _plain(value: Any) -> Any:
+    """Drivers have classes of their own for addresses, ranges and the like."""
+    if isinstance(value, memoryview):
+        return bytes(value)
+    return value if type(value).__module__ in ("builtins", "datetime", "decimal") else str(value)
+
+
+def _documents(query: QueryInput) -> Iterator[tuple[Document, int]]:
+    with connected(query.url) as connection:
+        connection.execution_options(yield_per=1000, no_parameters=True)
+        rows = connection.exec_driver_sql(query.sql)
+        if not rows.returns_rows:
+            raise query.error("the statement is not a query: it gives no rows")
+        names = list(rows.keys())
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise query.error("two columns have this name; rename one with AS", field=twice[0])
+        for number, row in enumerate(rows, 1):
+            cells = zip(names, row, strict=True)
+            yield {name: _plain(cell) for name, cell in cells if cell is not None}, Ordinal(number)
+
+
+def read(query: QueryInput) -> Iterator[Part]:
+    return in_parts(_documents(query))

@@ -1,0 +1,64 @@
+"""LaTeX, as BibTeX values hold it, to plain text and back."""
+
+import re
+import unicodedata
+from functools import cache, lru_cache
+from typing import Any
+
+from salton.extras import require
+
+_SPECIAL = {
+    "\\": r"\textbackslash{}",
+    "{": r"\textbraceleft{}",
+    "}": r"\textbraceright{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+} | {mark: f"\\{mark}" for mark in "&%$#_"}
+_ESCAPES = str.maketrans(_SPECIAL)
+_LIGATURE = re.compile(r"(?<=-)(?=-)|(?<=')(?=')|(?<=[`!?])(?=`)")
+# Databases write these without the backslash that LaTeX needs, and `$` for money.
+_UNESCAPED = re.compile(r"(?<!\\)(?:[%&#]|\$(?=\s?\d[\d.,]*(?:[\s;)]|$)))")
+_IS_MARKED_UP = re.compile(r"\\|\$.*[_^].*\$|\$\w\$")
+_PLAIN = str.maketrans({"{": None, "}": None})
+_TIE = re.compile(r"(?<=[\w.])~(?=\w)")
+# What a macro touches: itself, its arguments and the rest of its word. Parsing is slow.
+_WORDS_WITH_MARKUP = re.compile(r"(?:\$[^$]*\$|\\[A-Za-z]+ ?|\\.|\{[^{}]*\}|[^\s])+")
+
+
+@cache
+def _decoder() -> Any:
+    library = require("pylatexenc.latex2text", "formats")
+    context = library.get_default_latex_context_db()
+    spelled = {text[1:-2]: mark for mark, text in _SPECIAL.items() if text.endswith("{}")}
+    spelled |= {"LaTeX": "LaTeX", "TeX": "TeX", "BibTeX": "BibTeX", "textunderscore": "_"}
+    macros = [library.MacroTextSpec(name, text) for name, text in spelled.items()]
+    macros += [
+        library.MacroTextSpec(name, discard=False) for name in ("texttt", "textsf", "mbox", "url")
+    ]
+    context.add_context_category("salton", macros=macros, prepend=True)
+    return library.LatexNodes2Text(context)
+
+
+@lru_cache(maxsize=2**12)
+def _decoded(latex: str) -> str:
+    try:
+        text: str = _decoder().latex_to_text(_UNESCAPED.sub(r"\\\g<0>", latex))
+    except (ValueError, LookupError, AttributeError, TypeError, RecursionError):
+        return latex.translate(_PLAIN)  # A macro without the arguments that it needs.
+    return unicodedata.normalize("NFC", text.replace("ı\u0301", "í"))
+
+
+def _word(found: re.Match[str]) -> str:
+    if _IS_MARKED_UP.search(word := found[0]):
+        return _decoded(word)
+    return _TIE.sub(" ", word.replace("---", "—").replace("--", "–")).translate(_PLAIN)
+
+
+def from_latex(value: str) -> str:
+    if re.search(r"[\\${~]|--", value):
+        value = _WORDS_WITH_MARKUP.sub(_word, value)
+    return " ".join(value.split())
+
+
+def to_latex(text: str) -> str:
+    return _LIGATURE.sub("{}", " ".join(text.split()).translate(_ESCAPES))

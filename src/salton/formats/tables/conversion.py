@@ -1,0 +1,136 @@
+"""Tables to documents, in two passes: the first judges the columns, and the second converts."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from salton.errors import InputError
+from salton.fields.schema import ID, Field, Kind
+from salton.formats.files import InputFile, Part
+from salton.formats.frames import by_row
+from salton.formats.identity import with_rows
+from salton.formats.records.exports import export_reader
+from salton.formats.records.record import listed
+from salton.formats.tables.judging import Column
+from salton.formats.tables.layout import Table
+from salton.formats.tables.names import field_name, field_names, is_label
+from salton.formats.tables.spellings import ID_SPELLINGS, SPELLINGS
+
+_DOUBTS: dict[Kind, str] = {
+    "number": "could have a decimal point or a decimal comma; pass --decimal point or comma",
+    "date": "could start with the day or the month; pass --dates dmy or mdy",
+}
+_OTHER = {"point": "comma", "comma": "point", "dmy": "mdy", "mdy": "dmy"}
+
+
+def _names(file: InputFile, table: Table) -> list[str]:
+    schema = file.run.schema
+    return field_names(
+        table.headings, [*schema.fields, *(schema.default_fields or ())] if schema else ()
+    )
+
+
+def _id_column(file: InputFile, names: list[str]) -> str | None:
+    named = file.options.get("id")
+    by_spelling = {field_name(name): name for name in names}
+    if named and field_name(named) not in by_spelling:
+        raise file.error(f"there is no column {named!r}; the columns are {', '.join(names)}")
+    return by_spelling[field_name(named)] if named else by_spelling.get(ID, by_spelling.get("_id"))
+
+
+def _new_column(file: InputFile, name: str, is_id: bool) -> Column:
+    known = file.run.known_kind(ID if is_id else name)
+    if is_id:
+        return Column({} if known == "text" else ID_SPELLINGS, bool(known), frozenset({""}))
+    ruled_out = {
+        _OTHER.get(file.options.get("decimal") or ""),
+        _OTHER.get(file.options.get("dates") or ""),
+    }
+    spellings = {
+        key: spelling
+        for key, spelling in SPELLINGS.items()
+        if key not in ruled_out and (spelling.kind == known if known else not is_label(name))
+    }
+    return Column(spellings, bool(known))
+
+
+def survey(file: InputFile, tables: Iterable[Table]) -> None:
+    file.survey = []
+    for table in tables:
+        columns: dict[str, Column] = {}
+        file.survey.append(columns)
+        if export_reader(table.headings):
+            continue
+        names = _names(file, table)
+        id_column = _id_column(file, names)
+        columns |= {name: _new_column(file, name, name == id_column) for name in names}
+        _judge(table, list(columns.values()))
+        for name, column in columns.items():
+            if column.has_values:
+                file.run.kinds.setdefault(name, set()).add(column.kind)
+
+
+def _judge(table: Table, columns: list[Column]) -> None:
+    """Reads no further than it must: `wanted` shrinks as columns turn out to be text."""
+    wanted = [at for at, column in enumerate(columns) if column.spellings]
+    for block in table.blocks(wanted) if wanted else ():
+        for at, cells in zip(wanted, block.columns, strict=True):
+            columns[at].judge(cells, block.lines)
+        wanted[:] = [at for at in wanted if columns[at].spellings]
+        if not wanted:
+            return
+
+
+def _spelling(table: Table, columns: dict[str, Column], name: str, kind: Kind) -> str | None:
+    """Where a column leaves a doubt, the table's other columns or its delimiter may settle it."""
+    candidates, doubt = columns[name].candidates(kind), columns[name].doubts.get(kind)
+    if len(candidates) < 2 or not doubt:
+        return next(iter(candidates), None)
+    others = [column.candidates(kind) for column in columns.values() if column.kind == kind]
+    if len(shown := {each[0] for each in others if len(each) == 1} & {*candidates}) == 1:
+        return shown.pop()
+    cell, line = doubt
+    if kind == "number" and any(mark in cell for mark in table.point_marks):
+        return "point"
+    reason = f"{cell!r} {_DOUBTS[kind]}, or --field {name}:text to keep it as written"
+    raise InputError(reason, table.name, line, name)
+
+
+def read(file: InputFile, tables: Iterable[Table]) -> Iterator[Part]:
+    for table, columns in zip(tables, file.survey, strict=True):
+        if read_export := export_reader(table.headings):
+            yield from read_export(file, table)
+        else:
+            yield from _parts(file, table, columns)
+
+
+def _parts(file: InputFile, table: Table, columns: dict[str, Column]) -> Iterator[Part]:
+    names = list(columns)
+    id_column = _id_column(file, names)
+    kinds = {name: file.run.agreed_kind(name) for name in names}
+    if id_column:
+        kinds[id_column] = columns[id_column].kind
+    spellings = {name: _spelling(table, columns, name, kind) for name, kind in kinds.items()}
+    file.fields |= {name: Field(file.run.agreed_kind(name)) for name in names if name != ID}
+    for block in table.blocks(list(range(len(names)))):
+        values: list[list[Any]] = []
+        for name, cells in zip(names, block.columns, strict=True):
+            if spelling := spellings[name]:
+                values.append(columns[name].convert(cells, spelling))
+            elif kinds[name] == "descriptor":
+                values.append([listed(cell) or "" for cell in cells])
+            else:
+                values.append(list(map(str.strip, cells)))
+        yield _without_gaps(
+            Part(by_row(names, values), block.lines, block.size, table.name), names, values
+        )
+
+
+def _without_gaps(part: Part, names: list[str], columns: list[list[Any]]) -> Part:
+    """An empty cell is no value, and an empty row no document."""
+    for name, cells in zip(names, columns, strict=True):
+        for document, cell in zip(part.documents, cells, strict=True) if "" in cells else ():
+            if cell == "":
+                del document[name]
+    if all(part.documents):
+        return part
+    return with_rows(part, [row for row, document in enumerate(part.documents) if document])

@@ -1,0 +1,88 @@
+"""What a column holds, judged by all of its values."""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from salton.fields.schema import Kind
+from salton.formats.tables.spellings import ABSENT, CURRENCIES, Spelling
+
+_PLAIN_INTEGERS = re.compile(r"(?:(?:0|-?[1-9][0-9]{0,17})\n)*+")
+_CURRENCY = re.compile(f"[{CURRENCIES}]")
+
+
+def _are_plain_integers(cells: Collection[str]) -> bool:
+    joined = "\n".join(cells) + "\n"
+    return joined.count("\n") == len(cells) and _PLAIN_INTEGERS.fullmatch(joined) is not None
+
+
+class Column:
+    """Keeps the spellings that fit every value so far.
+
+    If the kind is `settled` by the index, a value that nothing fits is left for the index to name.
+    """
+
+    def __init__(
+        self, spellings: dict[str, Spelling], settled: bool, absent: frozenset[str] = ABSENT
+    ) -> None:
+        self.spellings, self._settled, self._absent = dict(spellings), settled, absent
+        self.has_values = False
+        self.doubts: dict[
+            Kind, tuple[str, int]
+        ] = {}  # A value that two spellings read differently.
+        self._currencies: set[str] = set()
+        self._only_brackets = True  # "(2020)" is no debt unless other values have no brackets.
+
+    def judge(self, cells: Sequence[str], lines: Sequence[int]) -> None:
+        values = dict(zip(map(str.strip, reversed(cells)), reversed(lines), strict=True))
+        for word in self._absent:
+            values.pop(word, None)
+        if not values:
+            return
+        self.has_values = True
+        if self.candidates("number") and _are_plain_integers(values):
+            # Every spelling of numbers reads these alike, and the extremes tell if all are years.
+            extremes = min(values, key=int), max(values, key=int)
+            values = {cell: values[cell] for cell in extremes}
+        for cell, line in reversed(values.items()):
+            self._judge(cell, line)
+            if not self.spellings:
+                return
+
+    def _judge(self, cell: str, line: int) -> None:
+        readings: dict[Kind, Any] = {}
+        fitting = {}
+        for name, spelling in self.spellings.items():
+            try:
+                value = spelling.read(cell)
+            except ValueError:
+                continue
+            fitting[name] = spelling
+            if readings.setdefault(spelling.kind, value) != value:
+                self.doubts.setdefault(spelling.kind, (cell, line))
+        self._only_brackets &= cell.startswith("(")
+        self._currencies.update(_CURRENCY.findall(cell))
+        if fitting or not self._settled:
+            self.spellings = fitting
+
+    @property
+    def kind(self) -> Kind:
+        kind: Kind = next((spelling.kind for spelling in self.spellings.values()), "text")
+        is_odd = len(self._currencies) > 1 or (self._only_brackets and self.has_values)
+        return "text" if is_odd and not self._settled else kind
+
+    def candidates(self, kind: Kind) -> list[str]:
+        return [name for name, spelling in self.spellings.items() if spelling.kind == kind]
+
+    def convert(self, cells: Sequence[str], spelling: str) -> list[Any]:
+        """An absent value becomes an empty string."""
+        kind, read = self.spellings[spelling]
+        if kind == "number" and _are_plain_integers(cells):
+            return list(map(int, cells))
+        values: dict[str, Any] = {}
+        for cell in set(cells):
+            try:
+                values[cell] = "" if (text := cell.strip()) in self._absent else read(text)
+            except ValueError:
+                values[cell] = text
+        return list(map(values.__getitem__, cells))

@@ -1,0 +1,110 @@
+"""Where a table starts, below whatever people and programs put above it."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from statistics import median_high
+from typing import NamedTuple
+
+from salton.errors import InputError
+from salton.formats.files import PART_BYTES, InputFile
+from salton.formats.tables.spellings import is_value
+
+HEAD_ROWS = 60
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+class Block(NamedTuple):
+    columns: list[Sequence[str]]
+    lines: Sequence[int]
+    size: int
+
+
+class Table(NamedTuple):
+    name: str  # As messages show it.
+    headings: list[str]
+    blocks: Callable[[list[int]], Iterator[Block]]  # The cells of the columns with these numbers.
+    point_marks: str  # A number in doubt that has one of these is written with a decimal point.
+
+
+def _filled(row: Row) -> int:
+    return sum(bool(cell.strip()) for cell in row.cells)
+
+
+def _extent(row: Row) -> int:
+    return max((at for at, cell in enumerate(row.cells, 1) if cell.strip()), default=0)
+
+
+def _values(row: Row) -> int:
+    return sum(is_value(cell.strip()) for cell in row.cells)
+
+
+def find_header(file: InputFile, name: str, head: list[Row]) -> Row | None:
+    """The line of the header and its cells; None if the table is empty."""
+    rows = [row for row in head if _filled(row)]
+    if columns := file.options.get("columns"):
+        return Row(0, list(columns))
+    if line := file.options.get("header"):
+        if not (header := next((row for row in rows if row.line == line), None)):
+            raise InputError("there is no header on this line", name, line)
+        return header
+    if not rows:
+        return None
+    width = median_high(map(_extent, rows[len(rows) // 2 :]))
+    at = next((at for at in range(len(rows)) if not _is_above(rows[at:], width)), 0)
+    header = rows[at]
+    if is_value(header.cells[0].strip()) and _values(header) == _values(rows[-1]) > 0:
+        raise InputError(
+            "this line holds values, not the columns' names. Name them with --columns A,B,..., "
+            "or pass --header with the line that does",
+            name,
+            header.line,
+        )
+    if at:
+        file.run.notes[f"{name}: the header is on line {header.line}; left out what is above"] = (
+            None
+        )
+    return header
+
+
+def _is_above(rows: list[Row], width: int) -> bool:
+    """Whether the first row is a title, a comment or a row of group names."""
+    first, cells = rows[0], rows[0].cells
+    filled = _filled(first) + (not cells[0].strip() and _extent(first) == width)  # Row labels.
+    if len(rows) == 1:
+        return False
+    if cells[0].startswith(("# ", "##")) and _extent(first) != width:
+        return True
+    if 2 * filled <= width:
+        return True
+    has_gaps = filled < width or _values(first) > 0
+    names_follow = _filled(rows[1]) >= width and not _values(rows[1])
+    return has_gaps and names_follow and len(rows) > 2 and all(map(_values, rows[2:]))
+
+
+def blocks_of(
+    file: InputFile, name: str, rows: Iterable[Row], width: int, wanted: list[int]
+) -> Iterator[Block]:
+    """Short rows are filled up. One with more values than there are columns is bad."""
+    kept: list[list[str]] = []
+    lines: list[int] = []
+    size = 0
+    for line, cells in rows:
+        if len(cells) != width:
+            if any(map(str.strip, cells[width:])):
+                reason = (
+                    f"{len(cells)} cells, but the header has {width}; "
+                    "is a delimiter inside a value that lacks quotes?"
+                )
+                file.skip(InputError(reason, name, line))
+                continue
+            cells = (cells + [""] * width)[:width]
+        kept.append(cells)
+        lines.append(line)
+        if (size := size + sum(map(len, cells)) + 16 * width) >= PART_BYTES:
+            yield Block([[cells[at] for cells in kept] for at in wanted], lines, size)
+            kept, lines, size = [], [], 0
+    if kept:
+        yield Block([[cells[at] for cells in kept] for at in wanted], lines, size)
