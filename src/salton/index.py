@@ -21,6 +21,7 @@ from salton.storage.folder import Folder
 from salton.storage.manifest import Manifest
 
 if TYPE_CHECKING:
+    from salton.browsing.steps import Browsing
     from salton.formats.duplicates import Duplicates
     from salton.formats.exporting import Target
     from salton.formats.finding import Paths
@@ -242,6 +243,22 @@ class Index:
         from salton.formats.term_tables import export_tables
 
         return export_tables(self.stream(query, where=where), self._schema(), url, replace)
+
+    def browse(
+        self,
+        hits: "str | Query | Results | None" = None,
+        *,
+        where: "Where" = None,
+        groups: int = 8,
+        path: str = "",
+    ) -> "Browsing":
+        """Scatter all documents, a Boolean query's hits or any results into labelled groups.
+
+        `gather` on the answer takes the next step, and that step's `path` leads back to it.
+        """
+        from salton.browsing.steps import browse
+
+        return browse(self._commits.searcher(), hits, where, groups, path)
 
     # Writing. Each call is one atomic, durable commit.
 

@@ -16,4 +16,6 @@ HIGHEST_BOOST = 1000
 WILDCARD_CHARACTERS = 255
 # Each of these reads the whole vocabulary: `*itis`, `word~1`.
 VOCABULARY_SCANS = 500
+BROWSING_GROUPS = 50
+BROWSING_STEPS = 20
 QUERY_MEMORY = 4 * 2**30

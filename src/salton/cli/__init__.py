@@ -4,10 +4,20 @@
 their functions.
 """
 
-from salton.cli import deduping, documents, exporting, indexing, queries, searching, upkeep
+from salton.cli import (
+    browsing,
+    deduping,
+    documents,
+    exporting,
+    indexing,
+    queries,
+    searching,
+    upkeep,
+)
 from salton.cli.app import main
 
 __all__ = [
+    "browsing",
     "deduping",
     "documents",
     "exporting",

@@ -1,6 +1,7 @@
 """What was asked, kept so that more can be worked out later: the total, facets and snippets."""
 
 from collections.abc import Mapping
+from copy import copy
 
 from salton.query.tree import Query
 from salton.search.plan import AllOf, Found, Plan
@@ -36,3 +37,9 @@ class Question:
                 plan = planner.plan(clauses)
             self._found = plan.find()
         return self._found
+
+    def narrowed(self, found: Found) -> "Question":
+        """The same question, with only some of its hits."""
+        question = copy(self)
+        question._found = found
+        return question

@@ -49,7 +49,7 @@ class Presentation:
             self._write_text(results, query)
             return
         if self.form == "ids":
-            _write_ids(results.ids)
+            write_ids(results.ids)
         elif self.form == "trec":
             self._write_trec(results)
         else:
@@ -59,7 +59,7 @@ class Presentation:
 
     def write_unranked(self, documents: Iterable[dict[str, Any]]) -> None:
         if self.form == "ids":
-            _write_ids(document[ID] for document in documents)
+            write_ids(document[ID] for document in documents)
         else:
             self._write_records([ID], (([document[ID]], document) for document in documents))
 
@@ -95,7 +95,7 @@ class Presentation:
             print(as_json({**dict(zip(heads, head, strict=True)), "doc": document}))
 
 
-def _write_ids(ids: Iterable[int | str]) -> None:
+def write_ids(ids: Iterable[int | str]) -> None:
     for identifier in ids:
         print(_intact(identifier))
 

@@ -1,0 +1,1 @@
+"""Looking around without a query: scatter/gather, a document's terms, and related terms."""

@@ -1,0 +1,52 @@
+"""`salton browse`, `terms` and `related`."""
+
+from pathlib import Path
+
+import click
+
+import salton
+from salton.cli import options
+from salton.cli.app import app
+
+
+@app.command()
+@options.index
+@click.argument("query", required=False, type=options.query_text)
+@click.option("--ranked", is_flag=True, help="Read QUERY as free text, as search does.")
+@options.most(None, "Browse only the best N hits.  [default: all]")
+@options.where
+@click.option("--groups", default=8, show_default=True, metavar="N", help="How many to make.")
+@click.option(
+    "--path",
+    "steps",
+    default="",
+    metavar="PATH",
+    help="The groups to gather at each step: 1,3/2 joins 1 and 3, regroups, and takes group 2.",
+)
+@options.output_format("text", "json", "ids")
+def browse(
+    path: Path,
+    query: str | None,
+    ranked: bool,
+    k: int | None,
+    where: options.Where,
+    groups: int,
+    steps: str,
+    form: str,
+) -> None:
+    """Scatter documents into labelled groups; gather some to go on.
+
+    QUERY is Boolean. Without one, the whole index is browsed. --format ids lists the documents
+    that --path leads to.
+    """
+    from salton.cli.output.groups import write_step
+
+    if query is None and (ranked or k is not None):
+        raise click.UsageError(f"{'--ranked' if ranked else '-k'} needs a QUERY")
+    with salton.Index.open(path) as index:
+        if query is None:
+            step = index.browse(where=where, groups=groups, path=steps)
+        else:
+            hits = (index.search if ranked else index.match)(query, k, where=where)
+            step = index.browse(hits, groups=groups, path=steps)
+        write_step(step, form)
