@@ -1,11 +1,13 @@
 """The answer to a query. It keeps its snapshot, whatever is committed later."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
+from salton.display import notebook, tables
+from salton.fields.schema import Schema
 from salton.fields.values import texts_of
 from salton.search.question import Question
 from salton.search.ranked import COMPLETE, OPENED, SCANNED
@@ -95,6 +97,21 @@ class Results(Sequence[Hit]):
     def work(self) -> Work:
         head = self._ranking.head
         return Work(int(head[OPENED]), self._question.snapshot.clusters, int(head[SCANNED]))
+
+    def to_pandas(self, fields: Iterable[str] | None = None) -> Any:
+        """A DataFrame with a row for each hit: `id`, `score`, and the named fields or all."""
+        return tables.to_pandas(self, self._schema, fields)
+
+    def to_arrow(self, fields: Iterable[str] | None = None) -> Any:
+        """The same rows and columns as a `pyarrow.Table`."""
+        return tables.to_arrow(self, self._schema, fields)
+
+    def _repr_html_(self) -> str:
+        return notebook.as_html(self, self.total)
+
+    @property
+    def _schema(self) -> Schema:
+        return self._question.snapshot.schema
 
     def _highlighter(self) -> Highlighter:
         if self._highlighting is None:

@@ -1,6 +1,7 @@
 """Values as JSON, as text and as the cells of a spreadsheet."""
 
 import re
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -35,3 +36,21 @@ def csv_cell(value: Any) -> str:
     text = printable(as_text(value))
     is_number = isinstance(value, int | float | Decimal)
     return f"'{text}" if not is_number and text.lstrip().startswith(_FORMULA_STARTS) else text
+
+
+def field_value(document: Any, name: str) -> Any:
+    """The value of a field, whose dotted name may lead through nested keys and lists."""
+    if isinstance(document, list | tuple):
+        found = [value for item in document if (value := field_value(item, name)) is not None]
+        return found or None
+    if not isinstance(document, Mapping):
+        return None
+    if name in document:
+        return document[name]
+    for key, nested in document.items():
+        if name == str(key):
+            return nested
+        rest = name.removeprefix(f"{key}.")
+        if rest != name and (value := field_value(nested, rest)) is not None:
+            return value
+    return None

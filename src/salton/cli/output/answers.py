@@ -9,9 +9,8 @@ import click
 from salton.cli.output import listing
 from salton.cli.output.tables import write_csv
 from salton.cli.output.terminal import one_line, tell
-from salton.cli.output.values import field_value
 from salton.fields.schema import ID
-from salton.formats.cells import as_json
+from salton.formats.cells import as_json, field_value
 
 if TYPE_CHECKING:
     from salton import Index, Results

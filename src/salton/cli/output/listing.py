@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 from rich.text import Text
 
 from salton.cli.output.terminal import console, counted, safe, show
-from salton.cli.output.values import field_value
-from salton.formats.cells import as_text
+from salton.formats.cells import as_text, field_value
 from salton.snippets import Snippet
 
 if TYPE_CHECKING:

@@ -1,0 +1,126 @@
+"""A PyTerrier retriever and indexer. Neither starts Java."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+
+from salton.display.tables import pandas_column
+from salton.errors import InputError
+from salton.extras import require
+from salton.fields.schema import ID
+from salton.fields.settings import Settings
+from salton.formats.cells import field_value
+from salton.index import Index
+from salton.integrations.common import both, opened
+
+if not TYPE_CHECKING:
+    require("pyterrier", "pyterrier")
+
+import pyterrier as pt
+
+_OWN_COLUMNS = ("qid", "query", "docno", "score", "rank")
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,300}")
+
+
+class Retriever(pt.Transformer):  # type: ignore[misc]
+    """Queries in, ranked documents out. Given documents too, it scores those and no others.
+
+    `metadata` names fields to add as columns. `options` are those of `Index.search_many`; like the
+    rest, they are parameters that `pt.GridSearch` can tune.
+    """
+
+    def __init__(
+        self, index: Any, num_results: int = 1000, metadata: Sequence[str] = (), **options: Any
+    ) -> None:
+        self.index, self.num_results = opened(index), num_results
+        self.metadata = [metadata] if isinstance(metadata, str) else list(metadata)
+        self.metadata = [name for name in self.metadata if name != "docno"]
+        self.options: dict[str, Any] = {"k1": 1.2, "b": 0.75} | options
+        for name in set(self.metadata).intersection(_OWN_COLUMNS):
+            raise InputError("PyTerrier has its own column of this name", field=name)
+
+    def get_parameter(self, name: str) -> Any:
+        return self.options[name] if name in self.options else super().get_parameter(name)
+
+    def set_parameter(self, name: str, value: Any) -> None:
+        if name in self.options:
+            self.options = self.options | {name: value}
+        else:
+            super().set_parameter(name, value)
+
+    def transform(self, inp: Any) -> Any:
+        with pt.validate.any(inp, context=self) as accepted:
+            accepted.query_frame(["query"])
+            accepted.result_frame(["query"])
+        frame = inp.reset_index(drop=True)
+        return self._rescored(frame) if "docno" in frame.columns else self._retrieved(frame)
+
+    def _retrieved(self, topics: Any) -> Any:
+        answers = self.index.search_many(topics["query"], self.num_results, **self.options)
+        sizes = np.array([len(results) for results in answers], np.int64)
+        frame = topics.take(np.repeat(np.arange(len(topics)), sizes)).reset_index(drop=True)
+        frame["docno"] = pandas_column([str(id) for results in answers for id in results.ids])
+        frame["score"] = np.concatenate([np.empty(0), *(results.scores for results in answers)])
+        starts = np.repeat(sizes.cumsum() - sizes, sizes)
+        frame["rank"] = np.arange(len(frame)) - starts + pt.model.FIRST_RANK
+        return self._with_metadata(frame, (hit.doc for hit in chain.from_iterable(answers)))
+
+    def _rescored(self, frame: Any) -> Any:
+        """A document that the query does not find scores 0."""
+        ids, scores = self._ids(frame["docno"]), np.zeros(len(frame))
+        for query, rows in frame.groupby("query", sort=False, dropna=False).indices.items():
+            wanted = {ID: [ids[row] for row in rows if ids[row] is not None]}
+            options = self.options | {"where": both(self.options.get("where"), wanted)}
+            (results,) = self.index.search_many([query], len(rows), **options)
+            found = dict(zip(results.ids, results.scores, strict=True))
+            scores[rows] = [found.get(ids[row], 0.0) for row in rows]
+        ranked = pt.model.add_ranks(frame.assign(score=scores))
+        return self._with_metadata(ranked, map(self.index.get, self._ids(ranked["docno"])))
+
+    def _ids(self, docnos: Iterable[Any]) -> list[Any]:
+        spelled = list(map(str, docnos))
+        if self.index.id_type is not int:
+            return spelled
+        return [int(docno) if _INTEGER.fullmatch(docno) else None for docno in spelled]
+
+    def _with_metadata(self, frame: Any, documents: Iterable[Any]) -> Any:
+        if self.metadata:
+            schema, listed = self.index._schema(), list(documents)
+            for name in self.metadata:
+                schema.field(name)
+                frame[name] = pandas_column([field_value(each, name) for each in listed]).array
+        return frame
+
+    def __repr__(self) -> str:
+        options = "".join(f", {name}={value!r}" for name, value in self.options.items())
+        return f"Salton({str(self.index.path)!r}, num_results={self.num_results}{options})"
+
+
+class Indexer(pt.Indexer):  # type: ignore[misc]
+    """Ends an indexing pipeline. Each `docno` becomes an id, and the other columns fields."""
+
+    def __init__(self, path: str | PathLike[str], **settings: Unpack[Settings]) -> None:
+        self.path, self.settings = path, settings
+
+    def index_inputs(self) -> list[list[str]]:
+        return [["docno", "text"]]
+
+    def index(self, iter: Iterable[dict[str, Any]]) -> Index:
+        """Add to the index, made if missing, in one commit."""
+        index = Index.open(self.path, create=True, **self.settings)
+        index.add(_documents(iter))
+        return index
+
+
+def _documents(records: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    for number, record in enumerate(records, 1):
+        if (docno := record.get("docno")) is None:
+            raise InputError("every document needs one", record=number, field="docno")
+        if str(record.get(ID, docno)) != str(docno):
+            reason = "the docno becomes the id, so rename this column"
+            raise InputError(reason, record=number, field=ID)
+        yield {ID: str(docno)} | {key: record[key] for key in record if key not in ("docno", ID)}
