@@ -7,7 +7,7 @@ Salton, and no search code.
 import math
 import re
 from collections import Counter
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, time, timedelta
 from functools import cache
 from itertools import product
 from typing import NamedTuple
@@ -102,9 +102,12 @@ class Reference:
         return len(self.hits(query, where))
 
     def facets(self, query, field, where=None):
-        """For each value of the field, the number of hits that have it."""
-        hits = self.hits(query, where)
-        return Counter(value for key, value in set(self.column(field)) if key in hits)
+        """For each value of the field, the number of hits that have it: commonest, then lowest."""
+        hits, is_date = self.hits(query, where), self.kinds[field] == "date"
+        cells = {(key, instant(value) if is_date else value) for key, value in self.column(field)}
+        counts = Counter(value for key, value in cells if key in hits)
+        ordered = sorted(counts, key=lambda value: (-counts[value], value))
+        return {day_or_time(value) if is_date else value: counts[value] for value in ordered}
 
     def sort(self, query, field, descending=False, where=None):
         """The hits by their first value in that order, then by id. Those with none come last."""
@@ -364,6 +367,11 @@ def period(text):
     else:
         return first, first
     return first, following - timedelta(microseconds=1)
+
+
+def day_or_time(moment):
+    moment = moment.astimezone(UTC)
+    return moment.date() if moment.time() == time() else moment
 
 
 def instant(value):

@@ -10,11 +10,11 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-import pytest
-
 import generate
-import salton
+import pytest
 from reference import Answer, Reference
+
+import salton
 from salton.query.tree import And, Not, Or, Words
 
 CISI = Path(__file__).parents[2] / "shared/data/collections/cisi"
@@ -121,6 +121,29 @@ def test_match_and_count(collection):
             found = answer(index.match(query, where=where, prune=prune, **options))
             assert found == expected, (query, where, options, prune)
             assert index.count(query, where=where, prune=prune) == expected.total, (query, where)
+
+
+def test_sorting(collection):
+    index, reference, _ = collection
+    for draw in collection.queries("sort")[::2]:
+        tree, where, k = draw.tree(draw.random.randint(0, 1)), draw.where(), draw.k()
+        field, descending = draw.random.choice(list(reference.kinds)), draw.random.random() < 0.5
+        offset, sort = draw.random.choice([0, 0, 3]), "-" * descending + field
+        unsorted = reference.match(tree, where=where)
+        ids = reference.sort(tree, field, descending, where)[offset : offset + k]
+        scores = dict(zip(unsorted.ids, unsorted.scores, strict=True))
+        found = answer(index.match(tree, k, where=where, offset=offset, sort=sort))
+        assert found == (ids, [scores[key] for key in ids], unsorted.total), (tree, where, sort, k)
+
+
+def test_facets(collection):
+    index, reference, _ = collection
+    for draw in collection.queries("facets")[::2]:
+        tree, where = draw.tree(draw.random.randint(0, 1)), draw.where()
+        field, k = draw.random.choice(list(reference.kinds)), draw.random.choice([None, 0, 1, 3])
+        expected = list(reference.facets(tree, field, where).items())[:k]
+        found = index.match(tree, 1, where=where).facets(field, k)
+        assert list(found.items()) == expected, (tree, where, field, k)
 
 
 def smart_tree(tokens):

@@ -17,6 +17,7 @@ from salton.errors import (
 )
 
 if TYPE_CHECKING:
+    from salton import query
     from salton.fields.schema import Field
     from salton.formats.database import read_sql
     from salton.formats.exporting import export
@@ -53,6 +54,7 @@ __all__ = [
     "SaltonError",
     "StorageError",
     "export",
+    "query",
     "read",
     "read_sql",
     "warmup",
@@ -61,6 +63,8 @@ __all__ = [
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
+        if name == "query":
+            return import_module("salton.query")
         if name not in _MODULES:
             raise AttributeError(f"module 'salton' has no attribute {name!r}")
         value = globals()[name] = getattr(import_module(f"salton.{_MODULES[name]}"), name)

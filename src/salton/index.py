@@ -22,6 +22,7 @@ from salton.storage.manifest import Manifest
 
 if TYPE_CHECKING:
     from salton.browsing.steps import Browsing
+    from salton.explaining.report import Explanation
     from salton.formats.duplicates import Duplicates
     from salton.formats.exporting import Target
     from salton.formats.finding import Paths
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from salton.query.filters import Where
     from salton.results import Results
     from salton.sources import Progress
+    from salton.strategies import Strategy
     from salton.transaction import Transaction
 
 _TIMEOUT = 60.0
@@ -163,6 +165,7 @@ class Index:
         *,
         where: "Where" = None,
         offset: int = 0,
+        sort: str | None = None,
         k1: float = 1.2,
         b: float = 0.75,
         stopwords: Iterable[str] | None = None,
@@ -173,9 +176,10 @@ class Index:
 
         `where` filters before the cut. `stopwords` replaces the index's list. `prune=False` scans
         every cluster for the same answer. `budget` opens at most that many, and is approximate.
+        `sort="year"` orders the hits by a field instead, and `"-year"` from the highest down.
         """
         searcher = self._commits.searcher()
-        return searcher.search(text, k, where, offset, k1, b, stopwords, prune, budget)
+        return searcher.search(text, k, where, offset, k1, b, stopwords, prune, budget, sort)
 
     def search_many(
         self,
@@ -201,12 +205,13 @@ class Index:
         *,
         where: "Where" = None,
         offset: int = 0,
+        sort: str | None = None,
         k1: float = 1.2,
         b: float = 0.75,
         prune: bool = True,
     ) -> "Results":
         """Every hit of a Boolean query, or the best `k`, ranked by its positive plain words."""
-        return self._commits.searcher().match(query, k, where, offset, k1, b, prune)
+        return self._commits.searcher().match(query, k, where, offset, k1, b, prune, sort)
 
     def count(self, query: str | Query, *, where: "Where" = None, prune: bool = True) -> int:
         """How many documents satisfy a Boolean query."""
@@ -217,6 +222,46 @@ class Index:
     ) -> Iterator[dict[str, Any]]:
         """The documents that satisfy a Boolean query, or all, unranked and one at a time."""
         return self._commits.searcher().stream(query, where)
+
+    def strategy(
+        self, lines: Iterable[str] | PathLike[str], *, where: "Where" = None
+    ) -> "Strategy":
+        """Count each line of a search strategy, given as a list of lines or as a file's `Path`."""
+        from salton.strategies import run_strategy
+
+        return run_strategy(self._commits.searcher(), lines, where)
+
+    def explain(
+        self,
+        query: str | Query,
+        id: Any = None,
+        *,
+        ranked: bool = False,
+        where: "Where" = None,
+        k1: float = 1.2,
+        b: float = 0.75,
+    ) -> "Explanation":
+        """What each clause of a Boolean query finds, or with `ranked`, each word of free text.
+
+        With `id`, also that document's score term by term, or the clauses that shut it out.
+        """
+        from salton.explaining.explanation import explain
+
+        return explain(self._commits.searcher(), query, id, ranked, where, k1, b)
+
+    def complete(
+        self, prefix: str, k: int | None = 10, *, field: str | None = None, where: "Where" = None
+    ) -> list[str]:
+        """`prefix` with its last word finished, in the `k` ways that most documents have."""
+        from salton.suggesting import complete
+
+        return complete(self._commits.searcher(), prefix, k, field, where)
+
+    def suggest(self, text: str, *, where: "Where" = None) -> str | None:
+        """Free text or a Boolean query with its misspelt words corrected. None if none seem so."""
+        from salton.suggesting import suggest
+
+        return suggest(self._commits.searcher(), text, where)
 
     def export(
         self,

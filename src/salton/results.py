@@ -7,11 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from salton.display import notebook, tables
+from salton.errors import QueryError
 from salton.fields.schema import Schema
 from salton.fields.values import texts_of
+from salton.query.options import whole_number
+from salton.search.facets import facet_counts
 from salton.search.question import Question
 from salton.search.ranked import COMPLETE, OPENED, SCANNED
 from salton.search.ranking import Ranking
+from salton.search.sorting import Ordering
 from salton.segment.lookup import ids_of
 from salton.snippets import Highlighter, Snippet
 
@@ -59,16 +63,31 @@ class Hit:
         ]
         return self._results._highlighter().snippet(texts, length)
 
+    def highlights(self, field: str) -> list[Snippet]:
+        """Each value of a field, whole and as it was given, with every match marked."""
+        known = self._results._question.snapshot.schema.field(field)
+        if not known.has_words:
+            raise QueryError(f"{field!r} has no words to highlight")
+        spans = self._results._highlighter().spans
+        return [
+            Snippet(text, spans(text, field, known.default)) for text in texts_of(self.doc, known)
+        ]
+
+    def spans(self, field: str, item: int = 0) -> list[tuple[int, int]]:
+        """The character offsets of the matches in a field, or in one `item` of a list."""
+        values = self.highlights(field)
+        return values[item].spans if whole_number("item", item) < len(values) else []
+
     def __repr__(self) -> str:
         return f"Hit(id={self.id!r}, score={self.score:.4f})"
 
 
 class Results(Sequence[Hit]):
-    """Hits, best first."""
+    """Hits, best first or in the order of `sort`."""
 
     __slots__ = ("_highlighting", "_ids", "_question", "_ranking")
 
-    def __init__(self, question: Question, ranking: Ranking) -> None:
+    def __init__(self, question: Question, ranking: Ranking | Ordering) -> None:
         self._question, self._ranking = question, ranking
         self._ids: list[Any] | None = None
         self._highlighting: Highlighter | None = None
@@ -112,6 +131,11 @@ class Results(Sequence[Hit]):
     @property
     def _schema(self) -> Schema:
         return self._question.snapshot.schema
+
+    def facets(self, field: str, k: int | None = 10) -> dict[Any, int]:
+        """A field's `k` commonest values, or all, each with its count among all `total` hits."""
+        question, most = self._question, None if k is None else whole_number("k", k)
+        return facet_counts(question.snapshot, question.found().bitmap, field, most)
 
     def _highlighter(self) -> Highlighter:
         if self._highlighting is None:

@@ -4,38 +4,35 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 from salton.analysis.analyzer import stop_set
 from salton.errors import QueryError
 from salton.fields.schema import ID, VALUES
 from salton.query.filters import Where
-from salton.query.tree import Query
+from salton.query.options import whole_number as whole_number
+from salton.query.tree import Or, Query
 from salton.results import Results
 from salton.search.formula import Formula
-from salton.search.plan import AllOf, Plan
+from salton.search.plan import AllOf, Found, Plan
 from salton.search.planner import Planner, as_tree
 from salton.search.question import Question
 from salton.search.ranked import NO_BUDGET, Filter, Request
 from salton.search.ranking import UNFILTERED, Ranking, filter_of, rank, rank_many
+from salton.search.sorting import Ordering, first_hits, read_order
+from salton.search.streaming import stream_documents
 from salton.segment.lexicon import MISSING
 from salton.segment.lookup import find_ids, id_key
 from salton.segment.reader import Snapshot
-from salton.segment.stored import decode
 from salton.workers import cores, workers
 
 _QUERIES_AT_ONCE = 64
 _HITS_AT_ONCE = 2**20
 _REMEMBERED_REQUESTS = 64
+_FEW_OF_ALL = 16
 _LARGEST_K1 = 1e6
 _stop_set_of_tuple: Any = lru_cache(maxsize=16)(stop_set)
-
-
-def whole_number(name: str, value: Any, lowest: int = 0) -> int:
-    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < lowest:
-        raise QueryError(f"{name} is a whole number from {lowest} up, not {value!r:.40}")
-    return int(value)
 
 
 def _real_number(name: str, value: Any, highest: float) -> float:
@@ -109,14 +106,17 @@ class Searcher:
         stopwords: Iterable[str] | None,
         prune: bool,
         budget: int | None,
+        sort: str | None = None,
     ) -> Results:
         boosts, request = (
             self.boosts(text, stopwords),
             self.request(k, offset, k1, b, prune, budget),
         )
         plan, only = self.filter(where, prune)
-        ranking = rank(self.snapshot, boosts, request, only)
         question = Question(self.snapshot, boosts, plan)
+        if sort is not None:
+            return self._sorted(question, request, offset, sort)
+        ranking = rank(self.snapshot, boosts, request, only)
         return Results(question, _from(offset, ranking) if offset else ranking)
 
     def search_many(
@@ -161,17 +161,60 @@ class Searcher:
         k1: float,
         b: float,
         prune: bool,
+        sort: str | None = None,
     ) -> Results:
         snapshot, tree = self.snapshot, as_tree(query)
         request, planner = self.request(k, offset, k1, b, prune, None), Planner(snapshot)
         plan, boosts = planner.plan(planner.node(tree, query), where), planner.boosts()
-        found = plan.find(prune, checked=False)
+        # Ranking by words can leave the positions of most documents unread.
+        is_whole = not (plan.checks and boosts and request.k and sort is None)
+        found = plan.find(prune, checked=is_whole)
+        question = Question(snapshot, boosts, plan, tree, found if is_whole else None)
+        return self._matched(question, plan, found, request, offset, sort)
+
+    def rank_found(
+        self, words: Or, found: Found, k: int | None, offset: int, sort: str | None
+    ) -> Results:
+        """Hits that are known already, ranked and highlighted by the clauses of `words`."""
+        request, planner = self.request(k, offset, 1.2, 0.75, True, None), Planner(self.snapshot)
+        for clause in words.clauses:
+            planner.score(clause)
+        plan = planner.plan(planner.leaves.bitmap(found.bitmap))
+        question = Question(self.snapshot, planner.boosts(), plan, words, found)
+        return self._matched(question, plan, found, request, offset, sort)
+
+    def _matched(
+        self,
+        question: Question,
+        plan: Plan,
+        found: Found,
+        request: Request,
+        offset: int,
+        sort: str | None,
+    ) -> Results:
+        if sort is None and not question.stems and 0 < request.k * _FEW_OF_ALL < found.total:
+            sort = ID  # All scores are 0, and ties go by id.
+        if sort is not None:
+            return self._sorted(question, request, offset, sort)
         if found.total < request.k:
             request = Request(found.total, *request[1:])
-        scores, hits, _ = rank(snapshot, boosts, request, filter_of(plan, found, needs_stem=False))
+        only = filter_of(plan, found, needs_stem=False)
+        scores, hits, _ = rank(self.snapshot, question.stems, request, only)
         ranking = Ranking(scores, hits, (0, found.clusters_opened, found.documents_scanned, 1))
-        question = Question(snapshot, boosts, plan, tree, None if plan.checks else found)
         return Results(question, _from(offset, ranking) if offset else ranking)
+
+    def _sorted(self, question: Question, request: Request, offset: int, sort: str) -> Results:
+        snapshot = self.snapshot
+        order, found = read_order(snapshot.schema, sort), question.found()
+        hits = first_hits(snapshot, found.bitmap, order, min(request.k, found.total))
+
+        def scorer(k: int, only: Filter) -> Ranking:
+            return rank(snapshot, question.stems, request._replace(k=k, budget=NO_BUDGET), only)
+
+        has_scores = bool(question.stems)
+        return Results(
+            question, Ordering(snapshot, hits[offset:], found, scorer if has_scores else None)
+        )
 
     def plan(self, query: str | Query | None, where: Where) -> Plan:
         planner = Planner(self.snapshot)
@@ -179,8 +222,7 @@ class Searcher:
         return planner.plan(node, where)
 
     def stream(self, query: str | Query | None, where: Where) -> Iterator[dict[str, Any]]:
-        parts = self.snapshot.split(self.plan(query, where).find().bitmap)
-        return (decode(each) for segment, documents in parts for each in segment.encoded(documents))
+        return stream_documents(self.snapshot, self.plan(query, where).find().bitmap)
 
     def get(self, id: Any) -> dict[str, Any] | None:
         snapshot = self.snapshot

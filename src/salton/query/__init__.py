@@ -1,1 +1,35 @@
-"""Boolean queries: the tree, and the parser that builds it from text."""
+"""Boolean queries as trees. A program that builds one never splices text into a query string."""
+
+from salton.query.parser import parse
+from salton.query.tree import (
+    And,
+    Boost,
+    Equals,
+    Fuzzy,
+    In,
+    Near,
+    Not,
+    Or,
+    Present,
+    Query,
+    Range,
+    Wildcard,
+    Words,
+)
+
+__all__ = [
+    "And",
+    "Boost",
+    "Equals",
+    "Fuzzy",
+    "In",
+    "Near",
+    "Not",
+    "Or",
+    "Present",
+    "Query",
+    "Range",
+    "Wildcard",
+    "Words",
+    "parse",
+]

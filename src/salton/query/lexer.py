@@ -28,6 +28,11 @@ OPERATORS = {
 split_tokens = _TOKEN.findall
 
 
+def token_at(text: str, position: int) -> str:
+    found = _TOKEN.match(text, position)
+    return found[0] if found else END
+
+
 def unquote(text: str) -> str:
     """The text between the quotes, without its escapes. Bare text is returned as it is."""
     if text[0] not in QUOTES:

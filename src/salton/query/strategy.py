@@ -1,14 +1,15 @@
 """Search strategies: lines of Boolean queries, where a line can refer to earlier ones."""
 
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
+from salton import limits
 from salton.errors import QueryError
 from salton.query.lexer import OPERATORS
 from salton.query.parser import parse
-from salton.query.tree import Line, Query
-from salton.query.walk import levels
+from salton.query.tree import Boost, Line, Not, Or, Query
+from salton.query.walk import children, levels
 
 _LABEL = re.compile(
     r"(?P<letter>[#Ss]?)(?P<number>[0-9]{1,9})"
@@ -16,6 +17,9 @@ _LABEL = re.compile(
     re.DOTALL,
 )
 _ONLY_LETTERED_LINES = re.compile(r"(?i)[\s(]*+s[0-9]+(?:[\s()]++(?:and|or|not|s[0-9]+))+[\s)]*")
+
+# A line's number, and whether it is wanted rather than shut out.
+_Use = tuple[int, bool]
 
 
 class StrategyLine(NamedTuple):
@@ -43,13 +47,41 @@ def read_strategy(lines: Iterable[str]) -> list[StrategyLine]:
     return list(strategy.values())
 
 
+def with_referred_lines(strategy: list[StrategyLine], number: int) -> Or:
+    """What to rank and highlight a line's hits by: it, and once each, the lines that it draws on.
+
+    Writing each line into the next could double the tree at every step, so this lists them side by
+    side, under the NOTs and the highest boost that lead to them. The references stay in.
+    """
+    reached = {(number, True): 1.0}
+    parts: list[Query] = []
+    for line in reversed(strategy):
+        for positive in (True, False):
+            if boost := reached.get((line.number, positive)):
+                parts.append(Boost(line.query if positive else Not(line.query), boost))
+                for key, factor in _references(line.query, positive, boost):
+                    factor = min(max(factor, limits.LOWEST_BOOST), limits.HIGHEST_BOOST)
+                    reached[key] = max(reached.get(key, 0.0), factor)
+    return Or(tuple(reversed(parts)))
+
+
+def _references(query: Query, positive: bool, boost: float) -> Iterator[tuple[_Use, float]]:
+    if isinstance(query, Line):
+        yield (query.number, positive), boost
+    boost *= query.factor if isinstance(query, Boost) else 1
+    for child in children(query):
+        yield from _references(child, positive != isinstance(query, Not), boost)
+
+
 def _written_lines(lines: Iterable[str]) -> list[str]:
     given = list(lines) if isinstance(lines, Iterable) and not isinstance(lines, str) else None
     if given is None or not all(isinstance(line, str) for line in given):
-        raise QueryError("a strategy is a list of strings, one for each line")
+        raise QueryError("a strategy is a list of strings, one for each line, or a file's Path")
     written = [text for line in given if (text := line.lstrip("\ufeff").strip())]
     if not written:
         raise QueryError("the strategy has no lines")
+    if len(written) > limits.STRATEGY_LINES:
+        raise QueryError(f"a strategy has at most {limits.STRATEGY_LINES:,} lines")
     return written
 
 

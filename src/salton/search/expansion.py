@@ -20,8 +20,16 @@ _WILDCARD = -1
 _USUAL_TERMS = 4096
 
 
+class Expansion(NamedTuple):
+    """A wildcard, or with a `distance`, a fuzzy word."""
+
+    tag: int
+    text: str
+    distance: int | None
+
+
 class _Pattern(NamedTuple):
-    characters: U8  # With padding, as are the keys.
+    characters: U8  # Empty if every key between the ends fits.
     distance: int  # Or _WILDCARD.
     tag: int
     low: U8
@@ -148,7 +156,9 @@ def _expand(arena: I64, segments: Records[Handle], pattern: _Pattern, table: U32
                 if term == count:
                     break
             key = keys[starts[term] : starts[term + 1]]
-            if pattern.distance == _WILDCARD:
+            if not length:
+                verdict = 0
+            elif pattern.distance == _WILDCARD:
                 verdict = int(_fits(key, wanted, rows)) - 1
             else:
                 verdict = _spelling(key, wanted, pattern.distance, rows)
@@ -172,13 +182,12 @@ def _table(snapshot: Snapshot, *pattern: object) -> NDArray[np.uint32]:
             return table[:size]
 
 
-def wildcard_terms(snapshot: Snapshot, tag: int, pattern: str) -> NDArray[np.uint32]:
+def expanded_terms(snapshot: Snapshot, expansion: Expansion) -> NDArray[np.uint32]:
     """A table for a TERMS leaf."""
-    prefix, *others = re.split(rb"[*?]", pattern.encode())
+    tag, pattern, distance = expansion.tag, expansion.text.encode(), expansion.distance
+    if distance is not None:
+        return _table(snapshot, pattern, distance, tag, _padded(b""), _padded(AFTER_TEXT), b"")
+    prefix, *others = re.split(rb"[*?]", pattern)
     ends = _padded(prefix), _padded(prefix + AFTER_TEXT)
-    return _table(snapshot, pattern.encode(), _WILDCARD, tag, *ends, max(others, key=len))
-
-
-def similar_terms(snapshot: Snapshot, tag: int, word: str, distance: int) -> NDArray[np.uint32]:
-    """A table for a TERMS leaf."""
-    return _table(snapshot, word.encode(), distance, tag, _padded(b""), _padded(AFTER_TEXT), b"")
+    characters = b"" if pattern == prefix + b"*" else pattern
+    return _table(snapshot, characters, _WILDCARD, tag, *ends, max(others, key=len))

@@ -16,25 +16,29 @@ from salton.fields.keys import (
 from salton.fields.schema import VALUES, KnownField
 from salton.fields.values import native
 from salton.query.tree import Range
-from salton.search.expansion import similar_terms, wildcard_terms
+from salton.search.expansion import Expansion, expanded_terms
 from salton.search.plan import Leaf, Node, Plan
 from salton.search.program import BITMAP, KEY, KEYS, TERMS
+from salton.search.ranges import wide_range
 from salton.segment.reader import Bitmap, Snapshot, address
 
 # Appended to a key, this gives the next key that could exist.
 _JUST_AFTER = b"\0"
+_MOST_WIDE_RANGES = 256
 
 
 class Leaves:
     """Collects what the leaves of one plan refer to. Its errors have no position."""
 
-    __slots__ = ("_borrowed", "_expanded", "_keys", "_scans", "snapshot")
+    __slots__ = ("_borrowed", "_expanded", "_keys", "_ranges", "_scans", "expansions", "snapshot")
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
+        self.expansions: list[Expansion] = []
         self._keys = bytearray()
         self._borrowed: list[NDArray[Any]] = []
-        self._expanded: dict[tuple[int, str, int | None], Leaf] = {}
+        self._expanded: dict[Expansion, Leaf] = {}
+        self._ranges: dict[tuple[int, bytes, bytes], Leaf] = {}
         self._scans: set[tuple[str, int | None]] = set()
 
     def plan(self, node: Node) -> Plan:
@@ -58,19 +62,21 @@ class Leaves:
     def wildcard(self, tag: int, pattern: str) -> Leaf:
         prefix = pattern.rstrip("*")
         if "*" in prefix or "?" in prefix:
-            return self._expand(tag, pattern, None)
+            return self._expand(Expansion(tag, pattern, None))
         if prefix == pattern:
             return self.key(tag, pattern.encode())
+        self.expansions.append(Expansion(tag, pattern, None))
         return self.keys(tag, prefix.encode(), prefix.encode() + AFTER_TEXT)
 
     def similar(self, tag: int, word: str, distance: int) -> Leaf:
         if type(distance) is not int or not 0 <= distance <= limits.SPELLING_DISTANCE:
             raise QueryError(f"the spelling distance is from 0 to {limits.SPELLING_DISTANCE}")
-        return self._expand(tag, word, distance)
+        return self._expand(Expansion(tag, word, distance))
 
-    def _expand(self, tag: int, text: str, distance: int | None) -> Leaf:
-        if known := self._expanded.get((tag, text, distance)):
+    def _expand(self, expansion: Expansion) -> Leaf:
+        if known := self._expanded.get(expansion):
             return known
+        tag, text, distance = expansion
         if len(text) > limits.WILDCARD_CHARACTERS:
             most = limits.WILDCARD_CHARACTERS
             raise QueryError(f"a wildcard or fuzzy word has at most {most} characters")
@@ -79,12 +85,10 @@ class Leaves:
         if len(self._scans) > limits.VOCABULARY_SCANS:
             most = limits.VOCABULARY_SCANS
             raise QueryError(f"a query has at most {most} fuzzy words and leading wildcards")
-        if distance is None:
-            table = wildcard_terms(self.snapshot, tag, text)
-        else:
-            table = similar_terms(self.snapshot, tag, text, distance)
+        table = expanded_terms(self.snapshot, expansion)
+        self.expansions.append(expansion)
         self._borrowed.append(table)
-        leaf = self._expanded[tag, text, distance] = TERMS, tag, address(table), 0, len(table)
+        leaf = self._expanded[expansion] = TERMS, tag, address(table), 0, len(table)
         return leaf
 
     def between(self, field: KnownField, ends: Range, parse: bool) -> Leaf:
@@ -96,7 +100,21 @@ class Leaves:
         if ends.high is not None:
             first, after = _extent(field, ends.high, parse)
             high = after if ends.include_high else first
-        return self.keys(field.tag(VALUES), low, high)
+        if ends.low is ends.high is not None and field.kind == "number":
+            return self.keys(field.tag(VALUES), low, high)
+        return self.values(field, low, high)
+
+    def values(self, field: KnownField, low: bytes = b"", high: bytes = AFTER_EVERYTHING) -> Leaf:
+        """Like `keys`, for whole values."""
+        if known := self._ranges.get((field.number, low, high)):
+            return known
+        # Each takes a bitmap, so a query with very many ranges goes by the lists.
+        has_room = len(self._ranges) < _MOST_WIDE_RANGES
+        documents = wide_range(self.snapshot, field, low, high) if has_room else None
+        if documents is None:
+            return self.keys(field.tag(VALUES), low, high)
+        leaf = self._ranges[field.number, low, high] = self.bitmap(documents)
+        return leaf
 
 
 def _extent(field: KnownField, end: Any, parse: bool) -> tuple[bytes, bytes]:

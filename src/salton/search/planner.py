@@ -1,5 +1,6 @@
 """What a query tree means for the fields of one snapshot."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -44,7 +45,7 @@ class Planner:
 
     def __init__(self, snapshot: Snapshot, lines: Mapping[int, Bitmap] | None = None) -> None:
         self.leaves = Leaves(snapshot)
-        self._schema, self._lines = snapshot.schema, lines
+        self._schema, self._lines = snapshot.schema, {} if lines is None else lines
         self._text: str | None = None
         self._scored: list[tuple[str, float]] = []
         self._reach = 0
@@ -53,6 +54,19 @@ class Planner:
         """`text` is what the query was parsed from, if anything."""
         self._text = text if isinstance(text, str) else None
         return self._node(query, None, 1.0 if scored else 0.0)
+
+    def score(self, query: Query) -> None:
+        """Only count a query's words towards the `boosts`. It may name any line."""
+        other = Planner(self.leaves.snapshot, defaultdict(lambda: np.empty(0, np.int64)))
+        other.node(query)
+        self._scored += other._scored
+
+    def side(self, query: Query) -> Node:
+        """A leaf or a NEAR as a side of NEAR reads it: words, and not whole descriptors."""
+        aim, leaf = (self._aim(query), query.query) if type(query) is tree.In else (None, query)
+        if type(leaf) is Near:
+            return self._node(query, None, 0.0)
+        return self._phrase(leaf, self._schema.searched if aim is None else aim)
 
     def plan(self, node: Node, where: Where = None) -> Plan:
         if where is not None:
@@ -116,9 +130,10 @@ class Planner:
             self._reach = 0
             return self._checked(*self._side(query, aim, boost))
         if kind is tree.Line:
-            if not self._lines or query.number not in self._lines:
-                raise QueryError(f"there is no line {query.number}")
-            return self.leaves.bitmap(self._lines[query.number])
+            try:
+                return self.leaves.bitmap(self._lines[query.number])
+            except KeyError:
+                raise QueryError(f"there is no line {query.number}") from None
         if kind in (Equals, Range, tree.Present):
             fields = self._schema.searched if aim is None else aim
             return AnyOf([self._value(query, field) for field in fields])
@@ -233,7 +248,7 @@ class Planner:
         if type(query) is Equals:
             return self._equal(field, query.value, parse)
         if type(query) is not Range:
-            return self.leaves.keys(field.tag(VALUES))
+            return self.leaves.values(field)
         if field.kind not in ("number", "date"):
             raise QueryError(
                 f"a range needs a number or date field, and {field.name!r} is {field.kind}; "

@@ -12,7 +12,7 @@ documents that are not deleted.
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -169,10 +169,13 @@ class Snapshot:
         file = self.attachments.get(name)
         return None if file is None else bytes(file.read("data"))
 
+    def parts(self, bitmap: Bitmap) -> list[Bitmap]:
+        """Each segment's part of a set, as a view."""
+        return [bitmap[first:end] for first, end in pairwise(self.first_words)]
+
     def split(self, bitmap: Bitmap) -> Iterator[tuple[Segment, Numbers]]:
         """Each segment, with its documents that are in the set."""
-        for segment, first in zip(self.segments, self.first_words, strict=False):
-            yield segment, set_bits(bitmap[first : first + segment.bitmap_words])
+        return zip(self.segments, map(set_bits, self.parts(bitmap)), strict=True)
 
     def document(self, hit: int) -> dict[str, Any]:
         return self.segments[hit >> HIT_BITS].document(hit & HIT_MASK)

@@ -9,6 +9,7 @@ Span = tuple[int, int]
 
 # Controls but tab and newline, overrides of the writing direction, and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_BREAKS = str.maketrans(dict.fromkeys("\t\n\r\u2028\u2029", " "))
 
 
 def printable(text: str) -> str:
@@ -16,8 +17,13 @@ def printable(text: str) -> str:
     return text if text.isprintable() else _UNSAFE.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
+def one_line(text: str) -> str:
+    """`text` without controls or line breaks. Every character keeps its offset."""
+    return printable(text.translate(_BREAKS))
+
+
 class Snippet(str):
-    """One line of plain text. `spans` are the highlights, as character offsets into it."""
+    """Plain text. `spans` are the highlights, as character offsets into it."""
 
     spans: list[Span]
 

@@ -8,11 +8,10 @@ from functools import cache
 from rich.console import Console, RenderableType
 from rich.text import Text
 
-from salton.snippets import printable
+from salton.snippets import one_line as one_line
 
 # A pipe has no width, and its reader should not find lines broken.
 _PIPE_WIDTH = 1_000_000
-_BREAKS = str.maketrans(dict.fromkeys("\t\n\r\u2028\u2029", " "))
 
 
 class _Console(Console):
@@ -29,11 +28,6 @@ def console(stderr: bool = False) -> Console:
 def _console(stderr: bool, is_terminal: bool) -> Console:
     width = None if is_terminal else _PIPE_WIDTH
     return _Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
-
-
-def one_line(text: str) -> str:
-    """`text` without controls or line breaks. Every character keeps its offset."""
-    return printable(text.translate(_BREAKS))
 
 
 def safe(value: object, style: str = "") -> Text:

@@ -1,0 +1,61 @@
+"""How many hits have each value of a field."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from salton.fields.keys import key_value
+from salton.jit.bits import lowest_bit
+from salton.jit.compiler import entry
+from salton.jit.spans import I64, U32
+from salton.search.columns import Column, field_with_values, keys_of, value_column
+from salton.segment.reader import Bitmap, Snapshot
+
+
+@entry
+def _tally_single(hits: I64, ordinals: U32, counts: I64) -> None:
+    for word in range(len(hits)):
+        bits = hits[word]
+        while bits:
+            counts[ordinals[word << 6 | lowest_bit(bits)]] += 1
+            bits &= bits - 1
+
+
+@entry
+def _tally_lists(hits: I64, starts: I64, ordinals: U32, counts: I64) -> None:
+    for word in range(len(hits)):
+        bits = hits[word]
+        while bits:
+            document = word << 6 | lowest_bit(bits)
+            for index in range(starts[document], starts[document + 1]):
+                counts[ordinals[index]] += 1
+            bits &= bits - 1
+
+
+def _tally(column: Column, hits: Bitmap) -> NDArray[np.int64]:
+    """The hits of each ordinal."""
+    counts = np.zeros(column.values + 1, np.int64)
+    if column.pairs is None:
+        _tally_single(hits, column.highest, counts)
+    else:
+        _tally_lists(hits, *column.lists, counts)
+    counts[0] = 0
+    return counts
+
+
+def facet_counts(snapshot: Snapshot, hits: Bitmap, name: str, k: int | None) -> dict[Any, int]:
+    """The `k` commonest values, or all. Of two that are as common, the lower comes first."""
+    field = field_with_values(snapshot.schema, name, "a facet")
+    totals: Counter[bytes] = Counter()
+    for place, own in enumerate(snapshot.parts(hits)):
+        column = value_column(snapshot, place, field)
+        counts = _tally(column, own)
+        ordinals = counts.nonzero()[0]
+        if k is not None and len(ordinals) > k and len(snapshot.segments) == 1:
+            ordinals = ordinals[(-counts[ordinals]).argsort(kind="stable")[:k]]
+        keys = keys_of(snapshot, place, field, column, ordinals)
+        totals.update(dict(zip(keys, counts[ordinals].tolist(), strict=True)))
+    commonest = sorted(sorted(totals), key=totals.__getitem__, reverse=True)[:k]
+    return {key_value(field, key): totals[key] for key in commonest}

@@ -1,0 +1,131 @@
+"""Completing and correcting what was typed, from the index's own words."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from salton import limits
+from salton.analysis.words import Token, tokens
+from salton.errors import QueryError
+from salton.fields.keys import heading
+from salton.fields.schema import HEADINGS, STEMS, WORDS, KnownField, Schema
+from salton.query import tree
+from salton.query.filters import Where
+from salton.query.lexer import OPERATORS, token_at
+from salton.query.options import whole_number
+from salton.query.parser import parse
+from salton.query.walk import children
+from salton.search.expansion import Expansion, expanded_terms
+from salton.search.wordlists import commonest, holders
+from salton.searcher import Searcher
+from salton.segment.reader import Bitmap, Snapshot
+
+# The fewest letters of a word for which one edit, and two, still make a likely guess.
+_SHORTEST_FOR_EDITS = {1: 3, 2: 6}
+# A word that the index has is taken for a slip only beside one that is this much commoner.
+_RARE, _MUCH_COMMONER = 2, 200
+
+
+def _allowed(searcher: Searcher, where: Where) -> Bitmap | None:
+    return None if where is None else searcher.plan(None, where).find().bitmap
+
+
+def _words(
+    snapshot: Snapshot, tags: Sequence[int], text: str, distance: int | None, *limit: Any
+) -> dict[str, int]:
+    tables = {tag: expanded_terms(snapshot, Expansion(tag, text, distance)) for tag in tags}
+    return commonest(snapshot, tables, *limit)
+
+
+def complete(
+    searcher: Searcher, prefix: str, k: int | None, field: str | None, where: Where
+) -> list[str]:
+    if not isinstance(prefix, str):
+        raise QueryError(f"complete takes a string, not {type(prefix).__name__}")
+    schema, k = searcher.snapshot.schema, None if k is None else whole_number("k", k)
+    named = None if field is None else schema.field(field)
+    if named and not named.has_words:
+        raise QueryError(f"{field!r} has no words to complete")
+    only, typed = _allowed(searcher, where), list(tokens(prefix))
+    if not typed:
+        return []
+    if named and named.kind == "descriptor":
+        tags, head, start = [named.tag(HEADINGS)], "", heading(prefix)
+        start += " " * (typed[-1].end < len(prefix))
+    elif typed[-1].end < len(prefix):
+        return []
+    else:
+        tags = [each.tag(WORDS) for each in ([named] if named else schema.searched)]
+        head, start = prefix[: typed[-1].start], typed[-1].word
+    return [head + word for word in _words(searcher.snapshot, tags, f"{start}*", None, k, only)]
+
+
+def suggest(searcher: Searcher, text: str, where: Where) -> str | None:
+    if not isinstance(text, str):
+        raise QueryError(f"suggest takes a string, not {type(text).__name__}")
+    snapshot, only = searcher.snapshot, _allowed(searcher, where)
+    corrections: dict[tuple[Any, ...], str | None] = {}
+    pieces: list[str] = []
+    done = 0
+    for (word, start, end), fields in _typed_words(snapshot.schema, text):
+        tags = [field.tag(WORDS) for field in fields]
+        if (key := (word, *tags)) not in corrections:
+            if len(corrections) == limits.SUGGESTED_WORDS:
+                break
+            corrections[key] = _correction(snapshot, word, tags, only)
+        if (better := corrections[key]) and start >= done:
+            written = text[start:end]
+            is_title = written[0].isupper()
+            better = (
+                better.upper() if written.isupper() else better.capitalize() if is_title else better
+            )
+            pieces += text[done:start], better
+            done = end
+    return "".join(pieces) + text[done:] if pieces else None
+
+
+def _typed_words(schema: Schema, text: str) -> Iterator[tuple[Token, list[KnownField]]]:
+    """Each word that is searched as a word, and where: syntax and whole values are left alone."""
+    try:
+        parts = list(_parts(schema, text, parse(text), schema.searched))
+    except QueryError:
+        parts = [(0, text, schema.searched)]
+    for offset, part, fields in parts:
+        for word, start, end in tokens(part):
+            if word.isalpha() and word not in OPERATORS and word != "near":
+                yield Token(word, offset + start, offset + end), fields
+
+
+def _parts(
+    schema: Schema, text: str, query: Any, fields: list[KnownField]
+) -> Iterator[tuple[int, str, list[KnownField]]]:
+    if type(query) is tree.In:
+        fields = [field for field in map(schema.field, query.fields) if field.has_words]
+    # To the parser, the last word of a question is a wildcard.
+    is_question = type(query) is tree.Wildcard and not {"*", "?"} & set(query.text.rstrip("?"))
+    if fields and (type(query) is tree.Words or is_question):
+        yield query.position, token_at(text, query.position), fields
+    for child in children(query):
+        yield from _parts(schema, text, child, fields)
+
+
+def _correction(snapshot: Snapshot, word: str, tags: list[int], only: Bitmap | None) -> str | None:
+    """The commonest word at the least distance, if it is likelier to be meant than `word`."""
+    own = holders(snapshot, tags, [word], only)[word]
+    if own > _RARE or len(word) > limits.WILDCARD_CHARACTERS:
+        return None
+    stems = snapshot.schema.analyzer.stems
+    [stem] = stems([word])
+    # Free text finds such a word as it is, so only another form of it can be meant.
+    is_form = holders(snapshot, [STEMS], [stem], only)[stem] > own
+    for distance, shortest in _SHORTEST_FOR_EDITS.items():
+        if len(word) < shortest or (own and distance > 1):
+            break
+        for other, count in _words(snapshot, tags, word, distance, None, only).items():
+            is_word = other not in OPERATORS and other != "near" and other.isalpha()
+            if (
+                is_word
+                and count > own * _MUCH_COMMONER
+                and (not is_form or stems([other]) == [stem])
+            ):
+                return other
+    return None
