@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from salton.errors import (
+    ClusterError,
     CorruptIndexError,
     FormatVersionError,
     IndexExistsError,
@@ -39,6 +40,7 @@ _MODULES = {
 }
 
 __all__ = [
+    "ClusterError",
     "CorruptIndexError",
     "Field",
     "FormatVersionError",

@@ -90,5 +90,9 @@ class StorageError(SaltonError, OSError):
     """The file system refused a read or a write. The index keeps a whole commit."""
 
 
+class ClusterError(SaltonError):
+    """The workers of a sharded index could not give a whole answer."""
+
+
 class MissingExtraError(SaltonError, ImportError):
     """A feature needs a library that is not installed."""

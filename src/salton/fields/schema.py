@@ -100,6 +100,9 @@ class Schema(msgspec.Struct, dict=True):
         shown = ", ".join(list(self.fields)[:30]) or "none yet"
         return f"unknown field {name!r}; the fields are {shown}. Quote the text to search for it"
 
+    def copy(self) -> "Schema":
+        return msgspec.structs.replace(self, fields=dict(self.fields))
+
     def encode(self) -> msgspec.Raw:
         return msgspec.Raw(msgspec.json.encode(self))
 

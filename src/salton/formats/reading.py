@@ -12,11 +12,11 @@ from salton.formats.files import InputFile, Part, Run
 from salton.formats.finding import Found, Paths, as_paths, distinct_files, recognise
 from salton.formats.identity import StableIds, id_of, take_ids, unnumber_repeats, with_rows
 from salton.formats.options import ReadOptions, checked
-from salton.formats.repeats import Repeats
+from salton.formats.repeats import Repeats, notes_on_repeats
 from salton.sources import BATCH_BYTES, Batch, Source
 
 
-def _joined(parts: list[tuple[InputFile, Part]]) -> Batch:
+def joined(parts: list[tuple[InputFile, Part]]) -> Batch:
     documents = list(chain.from_iterable(part.documents for _, part in parts))
     places = list(chain.from_iterable(part.places for _, part in parts))
     names = ([part.name or file.name] * len(part.documents) for file, part in parts)
@@ -64,9 +64,9 @@ class Files(Source):
         for file in dict.fromkeys(file for file, _ in reversed(parts)):
             fields |= file.fields
         self.fields = fields
-        return _joined(parts)
+        return joined(parts)
 
-    def _surveyed(self) -> Found:
+    def _readable(self) -> Found:
         self._run.kinds.clear()
         readable = {}
         for file, format in self._files.items():
@@ -75,6 +75,10 @@ class Files(Source):
                 readable[file] = format
             except InputError as error:
                 file.skip(error)
+        return readable
+
+    def _surveyed(self) -> Found:
+        readable = self._readable()
         self._id_type = {"text": str, "number": int}.get(self._run.known_kind(ID) or "")
         if not self._id_type and len(readable) > 1 and not self._only_integer_ids(readable):
             self._id_type = str
@@ -160,12 +164,7 @@ class Files(Source):
                 file.ids += map(id_of, whole.documents)
             if part.documents:
                 yield file, part
-        for count, note in (
-            (repeats.identical, "records that came again unchanged, and were read once"),
-            (repeats.versions, "further versions of a record, kept for `salton dedupe` to merge"),
-        ):
-            if count:
-                self._run.notes[f"{note}: {count:,}"] = None
+        self._run.notes |= dict.fromkeys(notes_on_repeats(repeats.identical, repeats.versions))
 
 
 def read(paths: Paths, **options: Unpack[ReadOptions]) -> Files:

@@ -19,6 +19,14 @@ class _First(NamedTuple):
     place: int | None
 
 
+def notes_on_repeats(identical: int, versions: int) -> list[str]:
+    counts = {
+        "records that came again unchanged, and were read once": identical,
+        "further versions of a record, kept for `salton dedupe` to merge": versions,
+    }
+    return [f"{note}: {count:,}" for note, count in counts.items() if count]
+
+
 class Repeats:
     """Given a way to read everything again, it keeps only hashes until two of them meet."""
 

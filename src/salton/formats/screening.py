@@ -1,7 +1,5 @@
 """Finding the records that an index would refuse, so that they can be skipped."""
 
-from msgspec.structs import replace
-
 from salton.errors import InputError
 from salton.fields.schema import Schema
 from salton.formats.files import InputFile, Part
@@ -19,7 +17,7 @@ class Screen:
 
     def filter(self, file: InputFile, part: Part, source: Source) -> Part:
         def passing(start: int, stop: int) -> list[int]:
-            schema = replace(self._schema, fields=dict(self._schema.fields))
+            schema = self._schema.copy()
             batch = Batch(
                 part.documents[start:stop], part.places[start:stop], part.name or file.name
             )

@@ -18,6 +18,7 @@ from salton.storage import files
 from salton.storage.manifest import Manifest, decode_manifest, encode_manifest, has_magic
 
 MANIFEST = "manifest"
+SHARD_LIST = "shards.json"
 _NEXT_MANIFEST = "manifest.next"
 _WRITE_LOCK = "write.lock"
 _QUEUE_LOCK = "queue.lock"
@@ -59,6 +60,11 @@ class Folder:
         if any(map(_DATA_FILE.fullmatch, names)) or (found and _WRITE_LOCK in names):
             reason = "it is not a manifest" if found else "it is missing"
             raise CorruptIndexError(reason, self.manifest_path)
+        if SHARD_LIST in names:
+            raise IndexNotFoundError(
+                f"{self.path} holds shards: search it through salton.distributed.ShardedIndex, "
+                "or work on one of its shard folders"
+            )
         raise IndexNotFoundError(f"there is no Salton index at {self.path}")
 
     def _refuse_if_taken(self) -> None:
