@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from salton.formats.finding import Paths
     from salton.formats.syncing import Report
     from salton.indexing.writer import Added
+    from salton.models import Model
     from salton.query.filters import Where
     from salton.results import Results
     from salton.sources import Progress
@@ -166,6 +167,10 @@ class Index:
         where: "Where" = None,
         offset: int = 0,
         sort: str | None = None,
+        model: "str | Model" = "bm25",
+        feedback: int = 0,
+        relevant: Iterable[Any] | None = None,
+        not_relevant: Iterable[Any] | None = None,
         k1: float = 1.2,
         b: float = 0.75,
         stopwords: Iterable[str] | None = None,
@@ -177,9 +182,30 @@ class Index:
         `where` filters before the cut. `stopwords` replaces the index's list. `prune=False` scans
         every cluster for the same answer. `budget` opens at most that many, and is approximate.
         `sort="year"` orders the hits by a field instead, and `"-year"` from the highest down.
+
+        `model` is a name such as "best" or "likelihood:mu=2000", or one of `salton.models`.
+        `feedback=10` adds words from the best ten hits to the query. `relevant` and `not_relevant`
+        move it towards and away from the documents with those ids.
         """
-        searcher = self._commits.searcher()
-        return searcher.search(text, k, where, offset, k1, b, stopwords, prune, budget, sort)
+        searcher, choice = self._commits.searcher(), None
+        if model != "bm25" or feedback or relevant is not None or not_relevant is not None:
+            choice = model, feedback, relevant, not_relevant
+        return searcher.search(
+            text, k, where, offset, k1, b, stopwords, prune, budget, sort, choice
+        )
+
+    def similar(
+        self,
+        id: Any,
+        k: int | None = 10,
+        *,
+        where: "Where" = None,
+        offset: int = 0,
+        model: "str | Model" = "bm25",
+        prune: bool = True,
+    ) -> "Results":
+        """Rank the other documents by the most telling words of this one."""
+        return self._commits.searcher().similar(id, k, where, offset, model, prune)
 
     def search_many(
         self,
@@ -187,6 +213,8 @@ class Index:
         k: int | None = 10,
         *,
         where: "Where" = None,
+        model: "str | Model" = "bm25",
+        feedback: int = 0,
         k1: float = 1.2,
         b: float = 0.75,
         stopwords: Iterable[str] | None = None,
@@ -196,7 +224,10 @@ class Index:
     ) -> list["Results"]:
         """`search` each text, on one commit and on all cores."""
         searcher = self._commits.searcher()
-        return searcher.search_many(texts, k, where, k1, b, stopwords, prune, budget, threads)
+        choice = (model, feedback) if model != "bm25" or feedback else None
+        return searcher.search_many(
+            texts, k, where, k1, b, stopwords, prune, budget, threads, choice
+        )
 
     def match(
         self,
@@ -206,12 +237,13 @@ class Index:
         where: "Where" = None,
         offset: int = 0,
         sort: str | None = None,
+        model: "str | Model" = "bm25",
         k1: float = 1.2,
         b: float = 0.75,
         prune: bool = True,
     ) -> "Results":
         """Every hit of a Boolean query, or the best `k`, ranked by its positive plain words."""
-        return self._commits.searcher().match(query, k, where, offset, k1, b, prune, sort)
+        return self._commits.searcher().match(query, k, where, offset, k1, b, prune, sort, model)
 
     def count(self, query: str | Query, *, where: "Where" = None, prune: bool = True) -> int:
         """How many documents satisfy a Boolean query."""
@@ -316,7 +348,7 @@ class Index:
         return transaction(self._commits, self._timeout, int(self._memory), progress)
 
     def add(self, documents: Iterable[Any], progress: "Progress | None" = None) -> "Added":
-        """Add dicts, strings or the rows of a data frame. A document replaces the one with its id."""
+        """Add dicts, strings or a data frame's rows. A document replaces the one with its id."""
         with self.transaction(progress) as changes:
             return changes.add(documents)
 

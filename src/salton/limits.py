@@ -24,3 +24,6 @@ STRATEGY_BYTES = 16 * 2**20
 # "Did you mean" looks at this many different words of a text.
 SUGGESTED_WORDS = 64
 QUERY_MEMORY = 4 * 2**30
+HIGHEST_K1 = 1e6
+# Taken as relevant, or marked relevant, or marked not relevant.
+FEEDBACK_DOCUMENTS = 1000

@@ -140,7 +140,7 @@ class Results(Sequence[Hit]):
     def _highlighter(self) -> Highlighter:
         if self._highlighting is None:
             question = self._question
-            stems = question.stems if question.query is None else ()
+            stems = question.shown if question.query is None else ()
             analyzer = question.snapshot.schema.analyzer
             self._highlighting = Highlighter(analyzer, stems, question.query)
         return self._highlighting

@@ -7,12 +7,17 @@ from functools import lru_cache
 from numbers import Real
 from typing import Any
 
+from salton import limits
 from salton.analysis.analyzer import stop_set
 from salton.errors import QueryError
 from salton.fields.schema import ID, VALUES
+from salton.models import Model, as_model
+from salton.models.feedback import likeness
+from salton.models.method import Choice, Method, chosen_method, chosen_model, hits_of
+from salton.models.questions import ModelQuestion, answer
 from salton.query.filters import Where
 from salton.query.options import whole_number as whole_number
-from salton.query.tree import Or, Query
+from salton.query.tree import Equals, In, Or, Query
 from salton.results import Results
 from salton.search.formula import Formula
 from salton.search.plan import AllOf, Found, Plan
@@ -20,8 +25,10 @@ from salton.search.planner import Planner, as_tree
 from salton.search.question import Question
 from salton.search.ranked import NO_BUDGET, Filter, Request
 from salton.search.ranking import UNFILTERED, Ranking, filter_of, rank, rank_many
+from salton.search.scope import Scope
 from salton.search.sorting import Ordering, first_hits, read_order
 from salton.search.streaming import stream_documents
+from salton.segment.frequencies import DEFAULT_B, DEFAULT_K1
 from salton.segment.lexicon import MISSING
 from salton.segment.lookup import find_ids, id_key
 from salton.segment.reader import Snapshot
@@ -31,7 +38,6 @@ _QUERIES_AT_ONCE = 64
 _HITS_AT_ONCE = 2**20
 _REMEMBERED_REQUESTS = 64
 _FEW_OF_ALL = 16
-_LARGEST_K1 = 1e6
 _stop_set_of_tuple: Any = lru_cache(maxsize=16)(stop_set)
 
 
@@ -68,7 +74,7 @@ class Searcher:
         snapshot = self.snapshot
         wanted = snapshot.documents if k is None else whole_number("k", k)
         wanted = min(wanted + whole_number("offset", offset), snapshot.documents)
-        k1, b = _real_number("k1", k1, _LARGEST_K1), _real_number("b", b, 1)
+        k1, b = _real_number("k1", k1, limits.HIGHEST_K1), _real_number("b", b, 1)
         if prune not in (True, False):
             raise QueryError(f"prune is True or False, not {prune!r:.40}")
         if budget is not None and not prune:
@@ -107,17 +113,47 @@ class Searcher:
         prune: bool,
         budget: int | None,
         sort: str | None = None,
+        choice: Choice | None = None,
     ) -> Results:
         boosts, request = (
             self.boosts(text, stopwords),
             self.request(k, offset, k1, b, prune, budget),
         )
         plan, only = self.filter(where, prune)
+        if choice is not None:
+            method = chosen_method(self.snapshot, k1, b, *choice)
+            return self._modelled(method, boosts, request, plan, only, offset, sort)
         question = Question(self.snapshot, boosts, plan)
         if sort is not None:
             return self._sorted(question, request, offset, sort)
         ranking = rank(self.snapshot, boosts, request, only)
         return Results(question, _from(offset, ranking) if offset else ranking)
+
+    def _modelled(
+        self,
+        method: Method,
+        boosts: Mapping[str, float],
+        request: Request,
+        plan: Plan | None,
+        only: Filter,
+        offset: int = 0,
+        sort: str | None = None,
+    ) -> Results:
+        scope = Scope(self.snapshot, request, only)
+        question, ranking = answer(method, boosts, scope if sort is None else scope.first(0), plan)
+        if sort is not None:
+            return self._sorted(question, request, offset, sort)
+        return Results(question, _from(offset, ranking) if offset else ranking)
+
+    def similar(
+        self, id: Any, k: int | None, where: Where, offset: int, model: str | Model, prune: bool
+    ) -> Results:
+        snapshot, planner = self.snapshot, Planner(self.snapshot)
+        request = self.request(k, offset, DEFAULT_K1, DEFAULT_B, prune, None)
+        boosts = likeness(hits_of(snapshot, [id]), Scope(snapshot, request))
+        plan = planner.plan(planner.node(~In((ID,), Equals(id))), where)
+        only = filter_of(plan, plan.find(prune, checked=False), needs_stem=True)
+        return self._modelled(Method(as_model(model)), boosts, request, plan, only, offset)
 
     def search_many(
         self,
@@ -130,6 +166,7 @@ class Searcher:
         prune: bool,
         budget: int | None,
         threads: int | None,
+        choice: Choice | None = None,
     ) -> list[Results]:
         if isinstance(texts, str) or not isinstance(texts, Iterable):
             raise QueryError("search_many takes a list of strings")
@@ -142,15 +179,19 @@ class Searcher:
         )
         starts = range(0, len(given), size := max(size, 1))
 
-        def answer(start: int) -> list[Results]:
+        method = chosen_method(snapshot, k1, b, *choice) if choice else None
+
+        def answer_from(start: int) -> list[Results]:
             queries = [self.boosts(text, dropped) for text in given[start : start + size]]
+            if method:
+                return [self._modelled(method, each, request, plan, only) for each in queries]
             rankings = rank_many(snapshot, queries, request, only)
             return list(
                 map(Results, [Question(snapshot, each, plan) for each in queries], rankings)
             )
 
         with workers(min(threads, len(starts))) as pool:
-            return [results for part in pool.map(answer, starts) for results in part]
+            return [results for part in pool.map(answer_from, starts) for results in part]
 
     def match(
         self,
@@ -162,6 +203,7 @@ class Searcher:
         b: float,
         prune: bool,
         sort: str | None = None,
+        model: str | Model = "bm25",
     ) -> Results:
         snapshot, tree = self.snapshot, as_tree(query)
         request, planner = self.request(k, offset, k1, b, prune, None), Planner(snapshot)
@@ -170,6 +212,11 @@ class Searcher:
         is_whole = not (plan.checks and boosts and request.k and sort is None)
         found = plan.find(prune, checked=is_whole)
         question = Question(snapshot, boosts, plan, tree, found if is_whole else None)
+        if model != "bm25":
+            chosen = chosen_model(model, k1, b)
+            question = ModelQuestion(
+                snapshot, chosen, boosts, plan, tree, found if is_whole else None
+            )
         return self._matched(question, plan, found, request, offset, sort)
 
     def rank_found(
@@ -199,7 +246,7 @@ class Searcher:
         if found.total < request.k:
             request = Request(found.total, *request[1:])
         only = filter_of(plan, found, needs_stem=False)
-        scores, hits, _ = rank(self.snapshot, question.stems, request, only)
+        scores, hits, _ = question.rank(request, only)
         ranking = Ranking(scores, hits, (0, found.clusters_opened, found.documents_scanned, 1))
         return Results(question, _from(offset, ranking) if offset else ranking)
 
@@ -209,7 +256,7 @@ class Searcher:
         hits = first_hits(snapshot, found.bitmap, order, min(request.k, found.total))
 
         def scorer(k: int, only: Filter) -> Ranking:
-            return rank(snapshot, question.stems, request._replace(k=k, budget=NO_BUDGET), only)
+            return question.rank(request._replace(k=k, budget=NO_BUDGET), only)
 
         has_scores = bool(question.stems)
         return Results(

@@ -5,7 +5,7 @@ from importlib import import_module
 
 from salton.jit.compiler import ENTRIES
 
-_WITH_KERNELS = ("segment", "clustering", "indexing", "search", "browsing")
+_WITH_KERNELS = ("segment", "clustering", "indexing", "search", "models", "browsing")
 
 
 def warmup() -> None:

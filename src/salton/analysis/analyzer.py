@@ -1,6 +1,7 @@
 """Words to the stems that ranking uses."""
 
 from collections.abc import Iterable
+from functools import cached_property
 
 import Stemmer
 
@@ -49,6 +50,10 @@ class Analyzer:
         if "" in stems:
             return [stem or word for stem, word in zip(stems, words, strict=True)]
         return stems
+
+    @cached_property
+    def stop_stems(self) -> frozenset[str]:
+        return frozenset(self.stems(list(self.stopwords)))
 
     def query_stems(self, text: str, stopwords: frozenset[str] | None = None) -> list[str]:
         """The stems of free text, without its stop words unless nothing else is left."""

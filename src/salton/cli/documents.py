@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -18,6 +19,14 @@ def typed_id(index: "salton.Index", typed: str) -> int | str:
     if not _INTEGER.fullmatch(typed):
         raise click.ClickException(f"the ids of this index are integers, and {typed!r} is not")
     return int(typed)
+
+
+def with_typed_ids(settings: dict[str, Any], index: "salton.Index") -> dict[str, Any]:
+    """The options of `options.feedback`, as the library takes them."""
+    return settings | {
+        name: [typed_id(index, typed) for typed in settings[name]] or None
+        for name in ("relevant", "not_relevant")
+    }
 
 
 @app.command()

@@ -86,9 +86,34 @@ timeout = click.option(
     metavar="SECONDS",
     help="How long to wait for another writer.",
 )
+model = click.option(
+    "--model",
+    default="bm25",
+    show_default=True,
+    metavar="NAME[:KEY=VALUE,...]",
+    help="bm25, best, vector, share, probabilistic, likelihood, inference or fuzzy; "
+    "with parameters, as in likelihood:mu=2000.",
+)
+offset = click.option("--offset", type=NON_NEGATIVE, default=0, metavar="N", help="Skip N hits.")
+feedback = together(
+    click.option(
+        "--feedback",
+        type=NON_NEGATIVE,
+        default=0,
+        metavar="N",
+        help="Add words from the best N hits to the query; 10 is usual.",
+    ),
+    click.option(
+        "--relevant", multiple=True, metavar="ID", help="Move towards this document. Repeatable."
+    ),
+    click.option(
+        "--not-relevant", multiple=True, metavar="ID", help="Move away from this one. Repeatable."
+    ),
+)
 ranking = together(
-    click.option("--offset", type=NON_NEGATIVE, default=0, metavar="N", help="Skip N hits."),
+    offset,
     click.option("--sort", metavar="[-]FIELD", help="Order by a field; -FIELD descends."),
+    model,
     click.option("--k1", default=1.2, show_default=True, help="BM25's term saturation."),
     click.option("--b", default=0.75, show_default=True, help="BM25's length normalisation."),
 )

@@ -1,4 +1,4 @@
-"""`salton search`, `match` and `count`."""
+"""`salton search`, `similar`, `match` and `count`."""
 
 from pathlib import Path
 from typing import Any
@@ -9,8 +9,9 @@ from click.core import ParameterSource
 import salton
 from salton.cli import options
 from salton.cli.app import app
+from salton.cli.documents import typed_id, with_typed_ids
 
-_NEED_RANKED_HITS = ("k", "offset", "sort", "k1", "b", "prune", "facets")
+_NEED_RANKED_HITS = ("k", "offset", "sort", "model", "k1", "b", "prune", "facets")
 
 _presentation = options.together(
     options.output_format("text", "jsonl", "csv", "trec", "ids"),
@@ -39,6 +40,7 @@ _presentation = options.together(
 @options.most(10, "How many hits to give.")
 @options.where
 @options.ranking
+@options.feedback
 @click.option(
     "--stopwords",
     type=options.comma_list,
@@ -55,7 +57,24 @@ def search(path: Path, words: tuple[str, ...], **settings: Any) -> None:
     text = " ".join(words)
     with salton.Index.open(path) as index:
         presentation = Presentation.taken_from(settings, index)
-        presentation.write(index.search(text, **settings), text)
+        presentation.write(index.search(text, **with_typed_ids(settings, index)), text)
+
+
+@app.command()
+@options.index
+@click.argument("typed", metavar="ID")
+@options.most(10, "How many hits to give.")
+@options.where
+@options.offset
+@options.model
+@_presentation
+def similar(path: Path, typed: str, **settings: Any) -> None:
+    """Rank the other documents by their likeness to one."""
+    from salton.cli.output.answers import Presentation
+
+    with salton.Index.open(path) as index:
+        presentation = Presentation.taken_from(settings, index)
+        presentation.write(index.similar(typed_id(index, typed), **settings), "")
 
 
 @app.command()

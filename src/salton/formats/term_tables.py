@@ -4,17 +4,16 @@ Terms, frequencies and lengths are those that ranking uses, so the paper's weigh
 sum(frequency) / (M * length).
 """
 
-from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
-from salton.analysis.words import pairs, split_words, unspaced_runs
 from salton.errors import InputError
 from salton.extras import require
 from salton.fields.schema import ID, Schema
 from salton.fields.values import texts_of
 from salton.formats.database import connected, parsed_url, shown
+from salton.segment.counts import stem_counts
 from salton.sources import Document
 
 _DOCUMENTS_AT_ONCE = 200
@@ -45,17 +44,9 @@ def _tables(sql: Any, schema: Schema) -> tuple[Any, Any]:
 
 
 def _rows(document: Document, schema: Schema) -> tuple[Document, list[Document]]:
-    frequencies: Counter[str] = Counter()
-    contents, length = [], 0
-    for field in schema.searched:
-        for text in texts_of(document, field):
-            words = split_words(text)
-            paired = (
-                [] if text.isascii() else [p for run in unspaced_runs(text) for p in pairs(run)]
-            )
-            frequencies.update(schema.analyzer.stems(words + paired) * field.weight)
-            length += len(words) * field.weight
-            contents.append(text.replace("\0", " "))  # PostgreSQL's text cannot hold NUL.
+    frequencies, length = stem_counts(schema, document)
+    texts = (text for field in schema.searched for text in texts_of(document, field))
+    contents = [text.replace("\0", " ") for text in texts]  # PostgreSQL's text cannot hold NUL.
     file = {"id": document[ID], "contents": "\n".join(contents), "length": length}
     counted = sorted(frequencies.items())
     return file, [{"file": document[ID], "term": term, "frequency": n} for term, n in counted]

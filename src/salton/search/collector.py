@@ -65,7 +65,7 @@ def tidy(collector: Collector) -> None:
         keys[kept] = keys[index]
         kept += keys[index] >> HIT_BITS == worst
     collector.count = collector.tidy_count = kept
-    collector.floor = -worst
+    collector.floor = max(-worst, 1)  # A penalty can take a score below 0.
 
 
 @kernel

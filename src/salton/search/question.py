@@ -6,6 +6,8 @@ from copy import copy
 from salton.query.tree import Query
 from salton.search.plan import AllOf, Found, Plan
 from salton.search.planner import Planner
+from salton.search.ranked import Filter, Request
+from salton.search.ranking import Ranking, rank
 from salton.segment.reader import Snapshot
 
 
@@ -37,6 +39,14 @@ class Question:
                 plan = planner.plan(clauses)
             self._found = plan.find()
         return self._found
+
+    def rank(self, request: Request, only: Filter) -> Ranking:
+        return rank(self.snapshot, self.stems, request, only)
+
+    @property
+    def shown(self) -> Mapping[str, float]:
+        """The stems to highlight."""
+        return self.stems
 
     def narrowed(self, found: Found) -> "Question":
         """The same question, with only some of its hits."""

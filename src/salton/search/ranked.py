@@ -26,7 +26,7 @@ from salton.search.bounds import (
     padded_clusters,
 )
 from salton.search.collector import Collector, in_order, keys_of, more_keys, new_collector, tidy
-from salton.search.formula import Formula, set_bounds
+from salton.search.formula import Formula, penalise, prepare_curve, set_bounds
 from salton.search.program import Program
 from salton.search.proximity import verified
 from salton.search.scoring import CLOSED, SLOTS, Batch, document_in, new_batch, score_batch
@@ -104,6 +104,8 @@ def _collect(
         document = documents[index]
         total = batch.sums[batch.slots[document >> 6] << 6 | document & 63]
         keys[index] = -total << HIT_BITS | first + document
+    if request.formula.curve:
+        penalise(segment, request.formula, documents, keys)
     for slot in range(used):
         batch.slots[batch.words[slot]] = CLOSED
     if 2 * collector.count > 3 * collector.tidy_count:
@@ -222,6 +224,8 @@ def _answer(
     arena: I64,
 ) -> None:
     stems, scale = open_stems(segments, keys, boosts, request.documents, arena)
+    if request.formula.curve:
+        prepare_curve(segments, request.formula, stems, scale, arena)
     order, base = take(arena, len(boosts), np.int64), int(not only.needs_stem)
     for index in range(len(order)):
         order[index] = -int(stems[index].weight) << HIT_BITS | index

@@ -35,6 +35,7 @@ class Stem:
     # A byte of its row bounds its score by min(byte, highest_byte) * per_byte.
     per_byte: int
     highest_byte: int
+    table: int  # See curves.py.
     cursor: int  # How far `listed` has been read.
 
 

@@ -32,7 +32,7 @@ class Presentation:
     def taken_from(cls, settings: dict[str, Any], index: "Index") -> Self:
         """Remove the options of presentation from `settings`; the rest are the library's."""
         own = {name: settings.pop(name) for name in ("form", "show", "facets", "query_id")}
-        return cls(index, offset=settings["offset"], sort=settings["sort"], **own)
+        return cls(index, offset=settings["offset"], sort=settings.get("sort"), **own)
 
     def __post_init__(self) -> None:
         if self.facets and self.form != "text":

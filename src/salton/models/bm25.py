@@ -1,0 +1,25 @@
+"""Okapi BM25, with an idf that is always above 0."""
+
+from dataclasses import dataclass
+
+from salton import limits
+from salton.models.model import Model, check_number, known
+from salton.search.statistics import Statistics
+from salton.search.weighting import Saturated, Weighting, Weights
+
+
+@dataclass(frozen=True)
+class BM25(Model):
+    """`k1` is how slowly repeats of a word stop counting, and `b` how much length counts."""
+
+    k1: float = 1.2
+    b: float = 0.75
+
+    def __post_init__(self) -> None:
+        check_number("k1", self.k1, 0.0, limits.HIGHEST_K1)
+        check_number("b", self.b, 0.0, 1.0)
+
+    def weigh(self, query: Weights, statistics: Statistics) -> Weighting:
+        rows = known(query, statistics)
+        weights = {stem: boost * statistics.idf(holders) for stem, boost, holders in rows}
+        return Weighting(weights, Saturated(self.k1, self.b))

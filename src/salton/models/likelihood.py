@@ -1,0 +1,28 @@
+"""Query likelihood: how probably a document's language model would write the query."""
+
+import math
+from dataclasses import dataclass
+
+from salton.models.model import Model, check_number
+from salton.search.statistics import Statistics
+from salton.search.weighting import Smoothed, Weighting, Weights
+
+
+@dataclass(frozen=True)
+class Likelihood(Model):
+    """The sum of ln((tf + mu * p) / (length + mu)), where p is a stem's share of all words.
+
+    Dirichlet smoothing: `mu` words of the whole collection are mixed into each document. A word
+    that no document has is left out, since it would make every probability 0.
+    """
+
+    mu: float = 1000.0
+
+    def __post_init__(self) -> None:
+        check_number("mu", self.mu, 1.0, 1e6)
+
+    def weigh(self, query: Weights, statistics: Statistics) -> Weighting:
+        rows = zip(query, statistics.occurrences(query), strict=True)
+        shares = {stem: count / statistics.words for stem, count in rows if count}
+        constant = math.fsum(query[stem] * math.log(share) for stem, share in shares.items())
+        return Weighting({stem: query[stem] for stem in shares}, Smoothed(self.mu), constant)

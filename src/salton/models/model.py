@@ -1,0 +1,58 @@
+"""What every ranking model is."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+from salton.errors import QueryError
+from salton.models.feedback import Hits, rocchio
+from salton.search.ranking import Ranking
+from salton.search.scope import Scope
+from salton.search.statistics import Statistics
+from salton.search.weighting import Weighting, Weights
+
+
+class Model(ABC):
+    """A query is its stems and how much each is asked for: 1 for a word that was typed once."""
+
+    @abstractmethod
+    def weigh(self, query: Weights, statistics: Statistics) -> Weighting:
+        """How to score the query."""
+
+    def rank(self, query: Weights, scope: Scope) -> tuple[Weighting, Ranking]:
+        """A model that looks at a first answer overrides this. Filters must not change scores."""
+        weighting = self.weigh(query, scope.statistics)
+        return weighting, scope.top(weighting)
+
+    def judged(
+        self, query: Weights, relevant: Hits, not_relevant: Hits, scope: Scope
+    ) -> tuple["Model", Weights]:
+        """The model and the query to go on with, after relevance feedback."""
+        return self, rocchio(query, relevant, not_relevant, scope)
+
+
+@dataclass(frozen=True)
+class Fixed(Model):
+    """A weighting that is already settled."""
+
+    weighting: Weighting
+
+    def weigh(self, query: Weights, statistics: Statistics) -> Weighting:
+        return self.weighting
+
+
+def known(query: Weights, statistics: Statistics) -> list[tuple[str, float, int]]:
+    """Each stem that the collection has, with its boost and its document frequency."""
+    rows = zip(query, query.values(), statistics.holders(query), strict=True)
+    return [row for row in rows if row[2]]
+
+
+def check_number(name: str, value: Any, lowest: float, highest: float) -> None:
+    """Whole limits ask for a whole number."""
+    kind = Integral if isinstance(lowest, int) else Real
+    if not isinstance(value, kind) or isinstance(value, bool) or not lowest <= value <= highest:  # type: ignore[operator]
+        number = "a whole number" if kind is Integral else "a number"
+        raise QueryError(
+            f"{name} is {number} from {lowest:,.10g} to {highest:,.10g}, not {value!r:.40}"
+        )

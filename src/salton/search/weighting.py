@@ -1,0 +1,134 @@
+"""What a ranking model hands the ranked loop: a weight for each stem, and how it is counted."""
+
+import math
+from array import array
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from salton.search import curves
+from salton.search.formula import Formula
+from salton.search.norms import Norms, length_norms, smart_idf, smart_norms
+from salton.search.statistics import Statistics
+from salton.segment.reader import Snapshot, address
+
+Weights = Mapping[str, float]
+SMART_KINDS = {
+    "n": curves.NATURAL,
+    "l": curves.LOGARITHM,
+    "a": curves.AUGMENTED,
+    "b": curves.BINARY,
+}
+
+
+class Lowered(NamedTuple):
+    """A weighting as the kernel takes it, with a curve that stays between 0 and 1."""
+
+    weights: Weights
+    formula: Formula
+    borrowed: Any = None  # The arrays whose addresses are in the formula.
+
+
+def _curved(
+    weights: Weights,
+    kind: int,
+    strengths: Sequence[float],
+    norms: Sequence[Norms] = (),
+    parameter: float = 0.0,
+    penalty: float = 0.0,
+    saturation: tuple[float, float] = (0.0, 0.0),
+) -> Lowered:
+    numbers = array("d", strengths)
+    addresses = array("q", [each for part in norms for each in part.addresses])
+    fields = kind, parameter, penalty, numbers.buffer_info()[0], addresses.buffer_info()[0], 0.0
+    curve = np.array([fields], curves.CURVE)
+    formula = Formula(*saturation, address(curve))
+    return Lowered(weights, formula, (curve, numbers, addresses, norms))
+
+
+class Saturated(NamedTuple):
+    """(tf / (tf + k1 * (1 - b + b * length / mean length))) ** power. With k1 = 0, it is 1."""
+
+    k1: float = 1.2
+    b: float = 0.75
+    power: float = 1.0
+
+    def norms(self, statistics: Statistics) -> tuple[float, float]:
+        return self.k1 * (1 - self.b), self.k1 * self.b / statistics.mean_length
+
+    def lowered(self, weights: Weights, snapshot: Snapshot, statistics: Statistics) -> Lowered:
+        norms = self.norms(statistics)
+        if self.power == 1:
+            return Lowered(weights, Formula(*norms))
+        return _curved(weights, curves.POWER, [1.0] * len(weights), (), self.power, 0.0, norms)
+
+
+class Relative(NamedTuple):
+    """tf / length"""
+
+    def lowered(self, weights: Weights, snapshot: Snapshot, statistics: Statistics) -> Lowered:
+        norms = [length_norms(segment, 1) for segment in snapshot.segments]
+        return _curved(weights, curves.SHARE, [1.0] * len(weights), norms)
+
+
+class Smoothed(NamedTuple):
+    """ln((tf + mu * p) / (length + mu) / p), where p is the stem's share of all words.
+
+    This one also counts where tf is 0. Its weights must be above 0.
+    """
+
+    mu: float = 1000.0
+
+    def lowered(self, weights: Weights, snapshot: Snapshot, statistics: Statistics) -> Lowered:
+        occurrences = statistics.occurrences(weights)
+        strengths = [statistics.words / (self.mu * max(each, 1)) for each in occurrences]
+        scaled = {
+            stem: weight * math.log1p(strength * curves.MOST_FREQUENT)
+            for (stem, weight), strength in zip(weights.items(), strengths, strict=True)
+        }
+        norms = [length_norms(segment, 0) for segment in snapshot.segments]
+        return _curved(scaled, curves.SMOOTHED, strengths, norms, self.mu, sum(weights.values()))
+
+
+class Smart(NamedTuple):
+    """The stem's part of the document's vector, under three SMART letters such as "lnc"."""
+
+    letters: str = "lnc"
+
+    def lowered(self, weights: Weights, snapshot: Snapshot, statistics: Statistics) -> Lowered:
+        kind, cosine = SMART_KINDS[self.letters[0]], self.letters[2] == "c"
+        idf_from = statistics if self.letters[1] == "t" else None
+        strengths = [1.0] * len(weights)
+        if idf_from:
+            strengths = [smart_idf(statistics, each) for each in statistics.holders(weights)]
+        scaled = dict(weights)
+        if not cosine:
+            peaks = statistics.peaks(weights)
+            for index, (stem, peak) in enumerate(zip(weights, peaks, strict=True)):
+                highest = grown(self.letters[0], max(peak, 1), max(peak, 1))
+                scaled[stem] *= strengths[index] * highest
+                strengths[index] = 1 / highest
+        for stem, strength in zip(weights, strengths, strict=True):
+            scaled[stem] *= strength > 0
+        places = range(len(snapshot.segments))
+        norms = [smart_norms(snapshot, place, kind, cosine, idf_from) for place in places]
+        return _curved(scaled, kind, strengths, norms)
+
+
+def grown(letter: str, frequency: float, peak: float) -> float:
+    """SMART's weight for a frequency."""
+    return float(curves.grown.py_func(SMART_KINDS[letter], frequency, peak))  # type: ignore[attr-defined]
+
+
+class Weighting(NamedTuple):
+    """A score is (constant + the sum of each stem's weight times the curve) ** (1 / root).
+
+    A hit of free text has at least one of the stems, whatever its weight. This is plain data:
+    shards that are given the same weighting and statistics score alike.
+    """
+
+    weights: Weights
+    curve: Saturated | Relative | Smoothed | Smart = Saturated()
+    constant: float = 0.0
+    root: float = 1.0
