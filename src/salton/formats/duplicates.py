@@ -77,31 +77,25 @@ def _work(document: Document) -> Work:
         return as_text(next(iter(_items(document.get(name))), ""))
 
     title, year = first("title"), _YEAR.search(first("year"))
+    # A paper's ISBN is that of its book, and databases differ on which of those they give.
+    isbn = "" if first("journal") else re.sub(r"\D", "", first("isbn").partition(" (")[0])
     facts = {
         "doi": doi_in(first("doi")).lower(),
         "pmid": pmid_in(first("pmid")),
         "volume": _first_number(first("volume")),
-        # A chapter's or paper's ISBN is that of its book, and databases differ on which they give.
-        "isbn": ""
-        if first("journal")
-        else re.sub(r"\D", "", first("isbn").split(" (")[0]).removeprefix("978")[:9],
+        "isbn": isbn.removeprefix("978")[:9],
     }
+    names = split_words(first("authors") or first("author"))
     return Work(
-        document[ID],
-        title,
-        year[0] if year else "",
-        as_text(document.get("source")),
-        _first_number(first("pages")),
-        split_words(_TAG.sub("", html.unescape(title))),
-        frozenset(
-            word for word in split_words(first("authors") or first("author")) if len(word) > 1
-        ),
-        {name: value for name, value in facts.items() if value},
-        sum(
-            len(str(value))
-            for name, value in document.items()
-            if name in ("abstract", "mesh", ORIGINALS)
-        ),
+        id=document[ID],
+        title=title,
+        year=year[0] if year else "",
+        source=as_text(document.get("source")),
+        page=_first_number(first("pages")),
+        words=split_words(_TAG.sub("", html.unescape(title))),
+        first_author=frozenset(name for name in names if len(name) > 1),
+        facts={name: value for name, value in facts.items() if value},
+        size=sum(len(str(document.get(name, ""))) for name in ("abstract", "mesh", ORIGINALS)),
     )
 
 
@@ -129,34 +123,30 @@ def _differ(one: Work, other: Work, key: str) -> bool:
     return bool(clashes) or (words < _SHORTEST_TITLE_ALONE and not same_author)
 
 
+def _fullest_first(work: Work) -> tuple[int, Any]:
+    return -work.size, work.id
+
+
 def find_duplicates(documents: Iterable[Document]) -> Duplicates:
     """The answer does not depend on the order of the documents. Passages are never duplicates."""
     works = [
         _work(document) for document in documents if not {"passage", "path"} <= document.keys()
     ]
-    works.sort(key=lambda work: (-work.size, work.id))
+    works.sort(key=_fullest_first)
     groups = {work.id: [work] for work in works}
-    rank = {work.id: place for place, work in enumerate(works)}
     for key, key_of in _KEYS.items():
         buckets: dict[Any, list[Work]] = defaultdict(list)
         for work in works:
             if value := key_of(work):
                 buckets[value].append(work)
         for bucket in buckets.values():
-            if len(bucket) > 1:
-                _join(
-                    list({id(groups[work.id]): groups[work.id] for work in bucket}.values()),
-                    key,
-                    groups,
-                    rank,
-                )
+            if len(candidates := {groups[work.id][0].id: groups[work.id] for work in bucket}) > 1:
+                _join(list(candidates.values()), key, groups)
     found = [groups[work.id] for work in works if not work.matched_by and len(groups[work.id]) > 1]
     return Duplicates(len(works), found)
 
 
-def _join(
-    candidates: list[list[Work]], key: str, groups: dict[Any, list[Work]], rank: dict[Any, int]
-) -> None:
+def _join(candidates: list[list[Work]], key: str, groups: dict[Any, list[Work]]) -> None:
     """A group that would fit two others, which do not fit each other, joins neither."""
     candidates.sort(key=lambda group: -max(len(work.facts) for work in group))
     settled: list[list[Work]] = []
@@ -168,9 +158,9 @@ def _join(
             settled.append(group)
         elif len(fitting) == 1:
             (whole,) = fitting
-            max(whole[0], group[0], key=lambda work: rank[work.id]).matched_by = key
+            max(whole[0], group[0], key=_fullest_first).matched_by = key
             whole += group
-            whole.sort(key=lambda work: rank[work.id])
+            whole.sort(key=_fullest_first)
             groups |= {work.id: whole for work in group}
 
 

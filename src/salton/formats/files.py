@@ -103,8 +103,8 @@ class InputFile:
         self.has_skips = True
         self.run.skipped[str(error)] = error.with_traceback(None)
 
-    def note(self, message: str) -> None:
-        self.run.notes[f"{self.name}: {message}"] = None
+    def note(self, message: str, name: str | None = None) -> None:
+        self.run.notes[f"{name or self.name}: {message}"] = None
 
     @contextmanager
     def binary(self) -> Iterator[io.BufferedReader]:

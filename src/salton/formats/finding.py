@@ -19,7 +19,7 @@ Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 Found = dict[InputFile, Format]
 
 # Hidden files, the lock files of office programs, and what archivers and Python leave behind.
-_PASSED_OVER = (".", "~$", "__MACOSX", "__pycache__")
+PASSED_OVER = (".", "~$", "__MACOSX", "__pycache__")
 
 
 def as_paths(paths: Paths) -> list[Path]:
@@ -39,11 +39,11 @@ def files_under(folder: Path) -> Iterator[Path]:
         raise InputError(error.strerror or str(error), error.filename)
 
     for parent, folders, names in os.walk(folder, onerror=fail):
-        folders[:] = sorted(name for name in folders if not name.startswith(_PASSED_OVER))
+        folders[:] = sorted(name for name in folders if not name.startswith(PASSED_OVER))
         if "manifest" in names and any(name.endswith((".segment", ".lock")) for name in names):
             continue  # An index.
         for name in sorted(names):
-            if not name.startswith(_PASSED_OVER) and (path := Path(parent, name)).is_file():
+            if not name.startswith(PASSED_OVER) and (path := Path(parent, name)).is_file():
                 yield path
 
 

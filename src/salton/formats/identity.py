@@ -1,5 +1,6 @@
 """Giving every document of a file an id that reading the file again would give it too."""
 
+import unicodedata
 from collections import Counter
 from operator import methodcaller
 from typing import Any
@@ -21,8 +22,11 @@ id_of = methodcaller("get", ID)
 
 
 def digest(document: Document) -> int:
+    """The same for text that differs only in how accents and spaces are encoded."""
     try:
-        return xxh3_64_intdigest(_encode(document))
+        if not (encoded := _encode(document)).isascii():
+            encoded = unicodedata.normalize("NFC", encoded.decode()).replace("\xa0", " ").encode()
+        return xxh3_64_intdigest(encoded)
     except (TypeError, ValueError, RecursionError):  # The index will say what is wrong with it.
         return xxh3_64_intdigest(ascii(list(document)).encode())
 

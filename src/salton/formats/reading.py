@@ -100,13 +100,17 @@ class Files(Source):
             self._run.options.get("id") if format.holds in ("rows", "query", "records") else None
         )
         accessions: set[str] = set()
+        is_empty = True
         for part in format.read(file):
             if file.holds_records and not self._run.options.get("replace"):
                 unnumber_repeats(part, accessions)
             if column or not set(map(type, map(id_of, part.documents))) <= {str, int}:
                 part = take_ids(file, part, column)
             if part.documents:
+                is_empty = False
                 yield part
+        if is_empty and not file.has_skips:
+            file.note("it holds no records")
 
     def _identified(self, files: Found) -> Iterator[tuple[InputFile, Part]]:
         for file in files:

@@ -46,7 +46,7 @@ def format_of(file: InputFile, is_named: bool) -> Format | None:
     name = BY_EXTENSION.get(extension)
     if extension in _SHARED or name == "jsonl" or (is_named and not name):
         with file.text(errors="replace") as stream:
-            start = stream.read(_HEAD)
+            start = stream.read(_HEAD).replace("\xa0", " ")
         if name != "jsonl":
             name = _first_match(_RECORDS, start) or name
         if is_named and not name:

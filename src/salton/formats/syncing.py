@@ -15,7 +15,7 @@ from typing import Any
 from salton.errors import InputError
 from salton.formats import ledger
 from salton.formats.files import InputFile, Run
-from salton.formats.finding import Found, Paths, as_paths, distinct_files, recognise
+from salton.formats.finding import PASSED_OVER, Found, Paths, as_paths, distinct_files, recognise
 from salton.formats.ledger import Entry
 from salton.formats.options import ReadOptions, checked
 from salton.formats.reading import Files
@@ -61,9 +61,7 @@ class _Sync:
     def run(self, paths: list[Path]) -> None:
         listed = distinct_files(paths, self._run)
         found = recognise(listed, self._report.unknown)
-        self._forget_vanished(
-            paths, {_key(file) for file in listed if file in found or file.has_skips}
-        )
+        self._forget_vanished(paths, set(map(_key, listed)))
         tracked = [
             file
             for file, format in found.items()
@@ -72,33 +70,33 @@ class _Sync:
         unchanged = self._unchanged(tracked)
         for file in found if tracked else ():
             file.ids = []
-        self._read({file: format for file, format in found.items() if file not in unchanged})
+        changed = {file: found[file] for file in found if file not in unchanged}
+        self._report.added, self._report.replaced = self._read(changed)
         # Files that share an id decide its document together, so they are read together.
         entangled = self._entangled(found, unchanged)
+        provisional: set[Any] = set()
         if entangled & unchanged:
-            added, replaced = self._report.added, self._report.replaced
-            self._read({file: format for file, format in found.items() if file in entangled})
-            self._report.added, self._report.replaced = max(added, self._report.added), replaced
+            provisional.update(*(file.ids or () for file in entangled))
+            restored, _ = self._read({file: found[file] for file in found if file in entangled})
+            self._report.added += restored
+            self._report.replaced -= min(restored, self._report.replaced)
         for file in tracked:
             if file not in unchanged or file in entangled:
                 self._record(file)
-        self._remove_stale(found)
+        self._remove_stale(found, provisional)
         self._report.unchanged = len(_ids(self._after[_key(file)] for file in unchanged))
         ledger.save(self._transaction, self._after)
 
     def _forget_vanished(self, paths: list[Path], present: set[bytes]) -> None:
-        folders = (path.resolve() for path in paths if str(path) != "-" and path.is_dir())
-        roots = tuple(
-            os.fsencode(folder).rstrip(os.sep.encode()) + os.sep.encode() for folder in folders
-        )
-        for key in self._before:
-            # A file that the walk passes over but that is still there was indexed by name.
-            if (
-                key.startswith(roots)
-                and key not in present
-                and not Path(os.fsdecode(key)).is_file()
-            ):
-                del self._after[key]
+        for folder in (path.resolve() for path in paths if str(path) != "-" and path.is_dir()):
+            root = os.fsencode(folder).rstrip(os.sep.encode()) + os.sep.encode()
+            for key in self._before.keys() - present:
+                if key.startswith(root):
+                    inside = Path(os.fsdecode(key.removeprefix(root)))
+                    # The walk does not see a hidden file that was indexed by name.
+                    is_hidden = any(part.startswith(PASSED_OVER) for part in inside.parts)
+                    if not (is_hidden and (folder / inside).is_file()):
+                        self._after.pop(key, None)
 
     def _unchanged(self, tracked: list[InputFile]) -> set[InputFile]:
         """The files that are as they were, and whose documents nobody has deleted."""
@@ -112,14 +110,11 @@ class _Sync:
         held = iter(self._transaction.contains([id for _, ids in same for id in ids]))
         return {file for file, ids in same if False not in list(islice(held, len(ids)))}
 
-    def _read(self, files: Found) -> None:
-        if not files:
-            return
+    def _read(self, files: Found) -> tuple[int, int]:
         for file in files:
             file.ids = None if file.ids is None else []
-        done = self._transaction.add(Files(files, self._run))
-        self._report.added += done.added
-        self._report.replaced += done.replaced
+        added, replaced = self._transaction.add(Files(files, self._run)) if files else (0, 0)
+        return added, replaced
 
     def _entangled(self, found: Found, unchanged: set[InputFile]) -> set[InputFile]:
         """The files whose ids others hold too, if any of those others has changed or gone."""
@@ -149,8 +144,7 @@ class _Sync:
             entry.digest, ids = "", ids + (earlier.ids if earlier else [])
         entry.ids = ledger.unique(ids)
 
-    def _remove_stale(self, found: Found) -> None:
-        dropped: set[Any] = set()
+    def _remove_stale(self, found: Found, dropped: set[Any]) -> None:
         for key, earlier in self._before.items():
             if (now := self._after.get(key)) is None or now.ids is not earlier.ids:
                 dropped |= set(earlier.ids).difference(now.ids if now else ())

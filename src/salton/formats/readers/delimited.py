@@ -35,7 +35,7 @@ def _tables(file: InputFile) -> Iterator[Table]:
         if "\ufffd" in "".join(header.cells):
             raise file.error(file.undecodable, header.line)
         first_bad = next(iter(lenient.run.skipped.values()), None)
-        if first_bad and (first_bad.record or 0) < header.line:
+        if first_bad and (first_bad.record or 0) < header.line and not file.options.get("header"):
             raise first_bad
         last_line = header.line and header.line + "".join(header.cells).count("\n")
         width = len(header.cells)

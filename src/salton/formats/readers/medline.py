@@ -9,7 +9,9 @@ from salton.formats.records.subjects import Subjects
 from salton.formats.records.tagged import Syntax, read_tagged
 from salton.sources import Document
 
-_SYNTAX = Syntax("MEDLINE", re.compile(r"(?=.{4}-)([A-Z]{2,4}) *-(.*)"), "PMID", None, frozenset())
+_SYNTAX = Syntax(
+    "MEDLINE", re.compile(r"(?=.{4}[-–])([A-Z]{2,4})\s*[-–](.*)"), "PMID", None, frozenset()
+)
 
 
 def document(tags: Tags) -> Document:

@@ -12,7 +12,7 @@ from salton.sources import Document
 
 SYNTAX = Syntax(
     "RIS",
-    re.compile(r"([A-Z][A-Z0-9])(?:  -| -(?= |$))(.*)"),
+    re.compile(r"([A-Z][A-Z0-9])(?:\s\s[-–]|\s-(?=\s|$))(.*)"),
     "TY",
     "ER",
     frozenset({"AU", "A1", "A2", "ED", "KW", "SN", "UR", "DB", "AD", "N1", "L1"}),

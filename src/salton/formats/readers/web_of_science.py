@@ -10,7 +10,7 @@ from salton.sources import Document
 
 SYNTAX = Syntax(
     "a Web of Science export",
-    re.compile(r"([A-Z][A-Z0-9])(?: (.*))?"),
+    re.compile(r"([A-Z][A-Z0-9])(?:\s(.*))?"),
     "PT",
     "ER",
     frozenset({"AU", "AF", "BA", "BF", "BE", "CA", "GP", "C1", "CR"}),

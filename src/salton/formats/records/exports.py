@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 
 from salton.formats.files import InputFile, Part, in_parts
@@ -10,6 +11,7 @@ from salton.formats.records.record import Tags, advised, listed, page_range, pmi
 from salton.formats.records.subjects import Subjects
 from salton.formats.tables.layout import Table
 from salton.formats.tables.names import field_names
+from salton.formats.tables.spellings import number
 from salton.sources import Document
 
 # A database's name, the column of its accession numbers, and columns that only it has together.
@@ -25,10 +27,28 @@ _DATABASES = [
     ("IEEE Xplore", "", {"document_title", "publication_title", "ieee_terms"}),
     ("", "", {"key", "item_type", "publication_year", "author", "title"}),  # Zotero.
 ]
+_WHOLE_NUMBERS = {
+    "pmid",
+    "pubmed_id",
+    "medline_pmid",
+    "year",
+    "publication_year",
+    "volume",
+    "issue",
+}
 _OUTSIDE_BRACKETS = re.compile(r"(?:[^,(]|,(?! )|\([^)]*\)?)+")
 _EMTREE_LINKS = re.compile(r"(.+) \(([^()]+)\)")
 _SCOPUS_NUMBER = re.compile(r" \(\d+\)$")
 _NO_VALUE = re.compile(r"\[No (abstract|author name|author id|title) (available|found)\]")
+
+
+def _digits(cell: str) -> str:
+    """A spreadsheet may have saved 30922926 as 30,922,926 or 30922926.0."""
+    for mark in ".,":
+        with suppress(ValueError):
+            if type(value := number(cell, mark)) is int and value > 0:
+                return str(value)
+    return cell
 
 
 def _authors(tags: Tags) -> list[str]:
@@ -57,7 +77,9 @@ def _subjects(tags: Tags) -> Subjects:
 
 
 def _document(source: str, accession: str, tags: Tags) -> Document:
-    number = tags.peek(accession)
+    for name in _WHOLE_NUMBERS & tags.keys():
+        tags[name] = list(map(_digits, tags[name]))
+    pmid = pmid_in(tags.first("pmid", "pubmed_id", "medline_pmid"))
     pages = page_range(
         tags.first("page_start", "first_page", "start_page"),
         tags.first("page_end", "last_page", "end_page"),
@@ -76,7 +98,7 @@ def _document(source: str, accession: str, tags: Tags) -> Document:
         issue=tags.first("issue"),
         pages=pages or tags.first("pages"),
         doi=tags.doi("doi"),
-        pmid=pmid_in(tags.first("pmid", "pubmed_id", "medline_pmid")),
+        pmid=pmid,
         publication_type=tags.split("document_type") or tags.split("publication_type", "item_type"),
         language=tags.split("language_of_original_document", "article_language", "language"),
         editors=tags.split("editors", "editor", "book_editors"),
@@ -89,7 +111,7 @@ def _document(source: str, accession: str, tags: Tags) -> Document:
         isbn=tags.split("isbn", "isbns"),
         url=tags.every("link", "url", "embase_link", "pdf_link"),
         source=source,
-        accession=tags.first(accession) or number,
+        accession=pmid if source == "PubMed" else tags.first(accession),
     )
 
 

@@ -41,7 +41,7 @@ def _split(file: InputFile, syntax: Syntax) -> Iterator[tuple[Tags, int]]:
             has_text = True
             if values and values[-1][0] in syntax.one_a_line:
                 values.append([values[-1][0], line.strip()])
-            elif values and (syntax.closer or not after_gap or line.startswith(" ")):
+            elif values and (syntax.closer or not after_gap or line[0].isspace()):
                 values[-1].append(line.strip())
         elif tag == syntax.closer:
             if values:

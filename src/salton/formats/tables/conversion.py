@@ -1,6 +1,7 @@
 """Tables to documents, in two passes: the first judges the columns, and the second converts."""
 
 from collections.abc import Iterable, Iterator
+from itertools import compress
 from typing import Any
 
 from salton.errors import InputError
@@ -11,14 +12,15 @@ from salton.formats.identity import with_rows
 from salton.formats.records.exports import export_reader
 from salton.formats.records.record import listed
 from salton.formats.tables.judging import Column
-from salton.formats.tables.layout import Table
+from salton.formats.tables.layout import Block, Table
 from salton.formats.tables.names import field_name, field_names, is_label
-from salton.formats.tables.spellings import ID_SPELLINGS, SPELLINGS
+from salton.formats.tables.spellings import ABSENT, ID_SPELLINGS, SPELLINGS
 
 _DOUBTS: dict[Kind, str] = {
     "number": "could have a decimal point or a decimal comma; pass --decimal point or comma",
     "date": "could start with the day or the month; pass --dates dmy or mdy",
 }
+_TOTALS = frozenset({"Total", "TOTAL", "total", "Total:", "Totals", "Grand Total", "Sum"})
 _OTHER = {"point": "comma", "comma": "point", "dmy": "mdy", "mdy": "dmy"}
 
 
@@ -37,10 +39,11 @@ def _id_column(file: InputFile, names: list[str]) -> str | None:
     return by_spelling[field_name(named)] if named else by_spelling.get(ID, by_spelling.get("_id"))
 
 
-def _new_column(file: InputFile, name: str, is_id: bool) -> Column:
+def _new_column(file: InputFile, name: str, is_id: bool, is_first: bool) -> Column:
+    totals = _TOTALS if is_first else frozenset()
     known = file.run.known_kind(ID if is_id else name)
     if is_id:
-        return Column({} if known == "text" else ID_SPELLINGS, bool(known), frozenset({""}))
+        return Column({} if known == "text" else ID_SPELLINGS, bool(known), totals | {""})
     ruled_out = {
         _OTHER.get(file.options.get("decimal") or ""),
         _OTHER.get(file.options.get("dates") or ""),
@@ -50,7 +53,7 @@ def _new_column(file: InputFile, name: str, is_id: bool) -> Column:
         for key, spelling in SPELLINGS.items()
         if key not in ruled_out and (spelling.kind == known if known else not is_label(name))
     }
-    return Column(spellings, bool(known))
+    return Column(spellings, bool(known), totals | ABSENT)
 
 
 def survey(file: InputFile, tables: Iterable[Table]) -> None:
@@ -62,11 +65,16 @@ def survey(file: InputFile, tables: Iterable[Table]) -> None:
             continue
         names = _names(file, table)
         id_column = _id_column(file, names)
-        columns |= {name: _new_column(file, name, name == id_column) for name in names}
+        columns |= {
+            name: _new_column(file, name, name == id_column, name == names[0]) for name in names
+        }
         _judge(table, list(columns.values()))
         for name, column in columns.items():
             if column.has_values:
                 file.run.kinds.setdefault(name, set()).add(column.kind)
+            if column.spoiler and name != id_column:
+                cell, line = column.spoiler
+                file.note(f"{name} is text, since line {line} has {cell[:40]!r}", table.name)
 
 
 def _judge(table: Table, columns: list[Column]) -> None:
@@ -111,7 +119,10 @@ def _parts(file: InputFile, table: Table, columns: dict[str, Column]) -> Iterato
         kinds[id_column] = columns[id_column].kind
     spellings = {name: _spelling(table, columns, name, kind) for name, kind in kinds.items()}
     file.fields |= {name: Field(file.run.agreed_kind(name)) for name in names if name != ID}
+    first = columns[names[0]]
     for block in table.blocks(list(range(len(names)))):
+        if first.has_values and first.kind != "text":
+            block = _without_totals(file, table, block)
         values: list[list[Any]] = []
         for name, cells in zip(names, block.columns, strict=True):
             if spelling := spellings[name]:
@@ -123,6 +134,16 @@ def _parts(file: InputFile, table: Table, columns: dict[str, Column]) -> Iterato
         yield _without_gaps(
             Part(by_row(names, values), block.lines, block.size, table.name), names, values
         )
+
+
+def _without_totals(file: InputFile, table: Table, block: Block) -> Block:
+    """Below numbers or dates, "Total" is a spreadsheet's row of sums. Below names, it is a name."""
+    if _TOTALS.isdisjoint(block.columns[0]):
+        return block
+    is_kept = [cell not in _TOTALS for cell in block.columns[0]]
+    file.note(f"left out the totals on line {block.lines[is_kept.index(False)]}", table.name)
+    columns = [list(compress(cells, is_kept)) for cells in block.columns]
+    return Block(list(columns), list(compress(block.lines, is_kept)), block.size)
 
 
 def _without_gaps(part: Part, names: list[str], columns: list[list[Any]]) -> Part:

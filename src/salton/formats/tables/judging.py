@@ -5,9 +5,10 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from salton.fields.schema import Kind
-from salton.formats.tables.spellings import ABSENT, CURRENCIES, Spelling
+from salton.formats.tables.spellings import ABSENT, CURRENCIES, Spelling, is_value
 
 _PLAIN_INTEGERS = re.compile(r"(?:(?:0|-?[1-9][0-9]{0,17})\n)*+")
+_SAMPLE = 30
 _CURRENCY = re.compile(f"[{CURRENCIES}]")
 
 
@@ -30,6 +31,7 @@ class Column:
         self.doubts: dict[
             Kind, tuple[str, int]
         ] = {}  # A value that two spellings read differently.
+        self.spoiler: tuple[str, int] | None = None  # What made text of mostly numbers or dates.
         self._currencies: set[str] = set()
         self._only_brackets = True  # "(2020)" is no debt unless other values have no brackets.
 
@@ -47,6 +49,9 @@ class Column:
         for cell, line in reversed(values.items()):
             self._judge(cell, line)
             if not self.spellings:
+                sample = list(values)[-_SAMPLE:]
+                if 3 * sum(map(is_value, sample)) > 2 * len(sample):
+                    self.spoiler = cell, line
                 return
 
     def _judge(self, cell: str, line: int) -> None:

@@ -1,5 +1,6 @@
 """Where a table starts, below whatever people and programs put above it."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from statistics import median_high
 from typing import NamedTuple
@@ -9,6 +10,8 @@ from salton.formats.files import PART_BYTES, InputFile
 from salton.formats.tables.spellings import is_value
 
 HEAD_ROWS = 60
+_LONGEST_HEADING, _LONGEST_UNIT = 200, 10
+_PERIOD = re.compile(r"[12]\d{3}\b")
 
 
 class Row(NamedTuple):
@@ -55,7 +58,7 @@ def find_header(file: InputFile, name: str, head: list[Row]) -> Row | None:
     width = median_high(map(_extent, rows[len(rows) // 2 :]))
     at = next((at for at in range(len(rows)) if not _is_above(rows[at:], width)), 0)
     header = rows[at]
-    if is_value(header.cells[0].strip()) and _values(header) == _values(rows[-1]) > 0:
+    if _is_data(header, rows[-1]):
         raise InputError(
             "this line holds values, not the columns' names. Name them with --columns A,B,..., "
             "or pass --header with the line that does",
@@ -63,10 +66,33 @@ def find_header(file: InputFile, name: str, head: list[Row]) -> Row | None:
             header.line,
         )
     if at:
-        file.run.notes[f"{name}: the header is on line {header.line}; left out what is above"] = (
-            None
-        )
+        file.note(f"the header is on line {header.line}; what is above it was left out", name)
+    if _is_units(rows[at + 1 :]):
+        file.note(f"left out the units on line {rows[at + 1].line}", name)
+        return Row(rows[at + 1].line, [cell.replace("\n", " ") for cell in header.cells])
     return header
+
+
+def _is_data(header: Row, last: Row) -> bool:
+    """Years do head columns, though not the first."""
+    first, *others = map(str.strip, header.cells)
+    has_value = is_value(first) or any(
+        is_value(each) and not _PERIOD.match(each) for each in others
+    )
+    is_like_the_rest = has_value and _values(header) == _values(last)
+    return is_like_the_rest or max(map(len, header.cells)) > _LONGEST_HEADING
+
+
+def _is_units(rows: list[Row]) -> bool:
+    """Whether the first row has only short labels, and each of them above numbers or dates."""
+    if len(rows) < 3 or _values(rows[0]) or _filled(rows[0]) >= _filled(rows[1]):
+        return False
+    return all(
+        len(cell) <= _LONGEST_UNIT
+        and all(is_value("".join(row.cells[at : at + 1])) for row in rows[1:3])
+        for at, cell in enumerate(rows[0].cells)
+        if cell.strip()
+    )
 
 
 def _is_above(rows: list[Row], width: int) -> bool:

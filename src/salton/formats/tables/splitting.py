@@ -119,7 +119,7 @@ def _arrow_columns(rows: bytes, delimiter: str, width: int, wanted: list[int]) -
     table = arrow.read_csv(
         pyarrow.py_buffer(rows),
         arrow.ReadOptions(column_names=names, use_threads=False, block_size=len(rows) + 1),
-        arrow.ParseOptions(delimiter, newlines_in_values=True, ignore_empty_lines=False),
+        arrow.ParseOptions(delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False),
         arrow.ConvertOptions(
             column_types=dict.fromkeys(names, pyarrow.string()),
             include_columns=[names[at] for at in wanted],

@@ -22,7 +22,7 @@ _KINDS = {
 
 
 def one_line(value: Any) -> str:
-    return printable(" ".join(as_text(value).split()))
+    return printable(" ".join(as_text(value).splitlines()).strip())
 
 
 def lines(value: Any) -> list[str]:
