@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from salton.errors import CorruptIndexError, StorageError
 from salton.fields.schema import decode_schema
 from salton.storage.folder import Folder
 from salton.storage.manifest import Manifest
@@ -26,19 +25,7 @@ class Commits:
 
     def latest(self) -> tuple[Manifest, "Searcher"]:
         """Read the manifest, and open every file that it names."""
-        # The stamp comes first: if a commit lands in between, it is only found twice.
-        stamp, manifest = self.folder.stamp(), self.folder.read()
-        while True:
-            try:
-                searcher = self._open(manifest)
-                break
-            except StorageError as error:
-                if not isinstance(error.__cause__, FileNotFoundError):
-                    raise
-                stamp, newer = self.folder.stamp(), self.folder.read()
-                if newer == manifest:  # So it was no merge that took the file away.
-                    raise CorruptIndexError("it is missing", error.filename) from None
-                manifest = newer
+        stamp, manifest, searcher = self.folder.opened(self._open)
         self._latest = stamp, manifest, searcher
         return manifest, searcher
 

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from salton.commits import Commits
 from salton.description import describe
-from salton.errors import IndexExistsError, IndexNotFoundError, InputError
+from salton.errors import IndexExistsError, IndexLockedError, IndexNotFoundError, InputError
 from salton.fields.schema import ID, Schema, decode_schema, new_schema
-from salton.fields.settings import Settings, agreeing_schema, changed_schema
+from salton.fields.settings import Settings, agreeing_schema, lasting, rebuilt_schema
 from salton.formats.options import ReadOptions
 from salton.query.tree import Query
 from salton.storage.folder import Folder
@@ -54,6 +54,8 @@ class Index:
             raise InputError(f"timeout is a number of seconds, not {timeout!r}")
         if not isinstance(memory, int | float) or not memory >= _LEAST_MEMORY:
             raise InputError(f"memory is a number of bytes from {_LEAST_MEMORY:,} up")
+        if not isinstance(path, str | PathLike) or path == "" or "\0" in str(path):
+            raise InputError(f"an index is the path of a folder, not {path!r:.60}")
         self.path = Path(path).expanduser().resolve()
         self._timeout, self._memory = timeout, memory
         self._folder = Folder(self.path)
@@ -90,7 +92,7 @@ class Index:
         **settings: Unpack[Settings],
     ) -> Self:
         """Open an index, or with `create`, make a missing one. Settings must agree with it."""
-        index = cls(path, timeout, memory)
+        index, settings = cls(path, timeout, memory), lasting(settings)
         try:
             schema = index._schema()
         except IndexNotFoundError:
@@ -98,8 +100,8 @@ class Index:
                 raise
             try:
                 return cls.create(path, timeout=timeout, memory=memory, **settings)
-            except IndexExistsError as taken:
-                try:  # Another process may have won the race.
+            except (IndexExistsError, IndexLockedError) as taken:
+                try:  # Another process may have won the race, and gone on to write.
                     schema = index._schema()
                 except IndexNotFoundError:
                     raise taken from None
@@ -111,6 +113,7 @@ class Index:
     @classmethod
     def temporary(cls, *, memory: int = _MEMORY, **settings: Unpack[Settings]) -> Self:
         """An index that is removed when it is closed or forgotten."""
+        settings = lasting(settings)
         new_schema(**settings)  # Refuse bad settings before there is a folder.
         index = cls.create(tempfile.mkdtemp(prefix="salton-"), memory=memory, **settings)
         index._remove = weakref.finalize(index, _remove_if_owner, index.path, os.getpid())
@@ -345,7 +348,7 @@ class Index:
         """Commit several changes at once, when the `with` block ends without an error."""
         from salton.transaction import transaction
 
-        return transaction(self._commits, self._timeout, int(self._memory), progress)
+        return transaction(self._commits, self._timeout, self._memory, progress)
 
     def add(self, documents: Iterable[Any], progress: "Progress | None" = None) -> "Added":
         """Add dicts, strings or a data frame's rows. A document replaces the one with its id."""
@@ -378,7 +381,21 @@ class Index:
     def rebuild(self, *, progress: "Progress | None" = None, **settings: Unpack[Settings]) -> None:
         """Index the stored documents again. Settings that are not given stay."""
         with self.transaction(progress) as changes, changes.changing() as writer:
-            writer.rebuild(changed_schema(writer.schema, settings))
+            writer.rebuild(rebuilt_schema(writer.schema, settings))
+
+    # Upkeep. Neither call holds up a writer.
+
+    def check(self) -> None:
+        """Verify every byte of the latest commit. CorruptIndexError names each damaged file."""
+        from salton.checking import check
+
+        check(self._folder)
+
+    def backup(self, path: str | PathLike[str]) -> None:
+        """Copy the latest commit, verified, to a new or empty folder. The copy is an index."""
+        from salton.storage.backup import back_up
+
+        back_up(self._folder, Index(path)._folder, self._timeout)
 
 
 def _remove_if_owner(path: Path, process: int) -> None:

@@ -1,5 +1,7 @@
 """Changes that are committed together."""
 
+import os
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -16,6 +18,8 @@ from salton.search.planner import Planner
 from salton.segment.reader import set_bits
 from salton.sources import Progress, as_source
 
+_ENDED = "this transaction has ended"
+
 
 class Transaction:
     """Nobody sees its changes until the `with` block ends. An error rolls all of them back."""
@@ -23,20 +27,38 @@ class Transaction:
     def __init__(self, writer: Writer) -> None:
         self._writer = writer
         self._unusable: str | None = None
+        self._process, self._turn = os.getpid(), threading.RLock()
 
     @contextmanager
     def changing(self) -> Iterator[Writer]:
         """A change that fails half done must not be committed, even if its error is caught."""
-        self._check()
-        try:
-            yield self._writer
-        except BaseException as error:
-            self._unusable = f"an earlier change in this transaction failed: {error}"
-            raise
+        with self._using() as writer:
+            try:
+                yield writer
+            except BaseException as error:
+                self._unusable = f"an earlier change in this transaction failed: {error}"
+                raise
 
-    def _check(self) -> None:
-        if self._unusable:
-            raise SaltonError(self._unusable)
+    @contextmanager
+    def _using(self) -> Iterator[Writer]:
+        """Threads that share a transaction take turns."""
+        if os.getpid() != self._process:
+            raise SaltonError("a transaction belongs to the process that began it")
+        with self._turn:
+            if self._unusable:
+                raise SaltonError(self._unusable)
+            yield self._writer
+
+    def _commit(self) -> None:
+        with self._using() as writer:
+            self._unusable = _ENDED
+            writer.commit()
+
+    def _abort(self) -> None:
+        if os.getpid() == self._process:  # A forked child must leave its parent's files alone.
+            with self._turn:
+                self._unusable = _ENDED
+                self._writer.abort()
 
     def add(self, documents: Iterable[Any]) -> Added:
         source = as_source(as_documents(documents))
@@ -53,12 +75,12 @@ class Transaction:
             return writer.delete_places(np.asarray(set_bits(found.bitmap)))
 
     def contains(self, ids: Iterable[Any]) -> list[bool]:
-        self._check()
-        return self._writer.contains(ids)
+        with self._using() as writer:
+            return writer.contains(ids)
 
     def attachment(self, name: str) -> bytes | None:
-        self._check()
-        return self._writer.attachment(name)
+        with self._using() as writer:
+            return writer.attachment(name)
 
     def attach(self, name: str, data: bytes | None) -> None:
         with self.changing() as writer:
@@ -75,10 +97,7 @@ def transaction(
         changes = Transaction(writer)
         try:
             yield changes
-            changes._check()
-            writer.commit()
+            changes._commit()
         except BaseException:
-            writer.abort()
+            changes._abort()
             raise
-        finally:
-            changes._unusable = "this transaction has ended"

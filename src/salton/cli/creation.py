@@ -14,18 +14,19 @@ from salton.storage.folder import Folder
 def opened_or_created(
     path: Path, settings: dict[str, Any], resources: dict[str, Any]
 ) -> Iterator["salton.Index"]:
+    path = path.expanduser().resolve()
     new_folders = [folder for folder in (path, *path.parents) if not folder.exists()]
     created = False
     try:
         with suppress(IndexExistsError):
-            salton.Index.create(path, **settings).close()
+            salton.Index.create(path, **settings, **resources).close()
             created = True
         with salton.Index.open(path, create=True, **settings, **resources) as index:
             yield index
     except BaseException:
         with suppress(SaltonError, OSError):
             if created:
-                _remove_if_unused(Folder(path.absolute()))
+                _remove_if_unused(Folder(path))
             for folder in new_folders:
                 folder.rmdir()
         raise
@@ -34,8 +35,5 @@ def opened_or_created(
 def _remove_if_unused(folder: Folder) -> None:
     """Another process may have found the new index: it stays if one is writing or has written."""
     with folder.locked(timeout=0):
-        if (manifest := folder.read()).generation == 0:
-            folder.remove_all_but(manifest)
-            for file in (folder.manifest_path, *folder.path.glob("*.lock")):
-                with suppress(PermissionError):  # Windows removes a lock file as it is released.
-                    file.unlink()
+        if folder.read().generation == 0:
+            folder.discard()

@@ -111,10 +111,24 @@ _analyzer = lru_cache(maxsize=16)(Analyzer)
 decode_schema = msgspec.json.Decoder(Schema).decode
 
 
+def _is_name(name: Any) -> bool:
+    return isinstance(name, str) and not any("\ud800" <= each <= "\udfff" for each in name)
+
+
+def _names(given: Any) -> list[str]:
+    is_list = isinstance(given, Iterable) and not isinstance(given, str)
+    names: list[Any] = list(given) if is_list else [None]
+    if not all(map(_is_name, names)):
+        raise InputError('default_fields takes a list of names, such as ["title"]')
+    return list(map(str.__str__, names))
+
+
 def field_setting(name: Any, setting: Field | str) -> Field:
     field = setting if isinstance(setting, Field) else Field(setting)  # type: ignore[arg-type]
-    if not isinstance(name, str):
-        raise InputError(f"a field's name is a string, not {name!r}")
+    if not _is_name(name):
+        raise InputError(f"a field's name is a string of whole characters, not {name!r}")
+    if type(field.default) is not bool:
+        raise InputError(f"default is True or False, not {field.default!r}", field=name)
     if field.kind not in KINDS:
         raise InputError(f"unknown kind {field.kind!r}; choose from {', '.join(KINDS)}", field=name)
     if type(field.weight) is not int or not 1 <= field.weight <= limits.FIELD_WEIGHT:
@@ -133,15 +147,14 @@ def new_schema(
 ) -> Schema:
     if cluster_size is not None and cluster_size not in CLUSTER_SIZES:
         raise InputError(f"cluster_size is a power of two from 1 to {CLUSTER_SIZES[-1]}")
-    if isinstance(default_fields, str):
-        raise InputError("default_fields takes a list of names, not one string")
+    named = None if default_fields is None else _names(default_fields)
     if not isinstance(fields, Mapping | None):
         raise InputError('fields takes a mapping, such as {"year": "number"}')
     language = str(language).lower()
     dropped = stop_set(default_stopwords(language) if stopwords is None else stopwords)
-    named = None if default_fields is None else list(default_fields)
     schema = Schema(language, sorted(dropped), cluster_size and int(cluster_size), named)
     _ = schema.analyzer  # Refuses an unknown language.
     for name, setting in (fields or {}).items():
-        schema.add(name, field_setting(name, setting), declared=True)
+        checked = field_setting(name, setting)
+        schema.add(str.__str__(name), checked, declared=True)
     return schema

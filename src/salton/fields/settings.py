@@ -1,11 +1,11 @@
 """The settings that an index is created with, held against those that it has."""
 
-from collections.abc import Iterable
-from typing import TypedDict
+from collections.abc import Iterable, Iterator
+from typing import TypedDict, cast
 
 from salton.analysis.analyzer import default_stopwords, stop_set
 from salton.errors import InputError
-from salton.fields.schema import Field, FieldSettings, Schema, new_schema
+from salton.fields.schema import ID, Field, FieldSettings, KnownField, Schema, new_schema
 
 
 class Settings(TypedDict, total=False):
@@ -16,7 +16,13 @@ class Settings(TypedDict, total=False):
     cluster_size: int | None
 
 
-def changed_schema(schema: Schema, settings: Settings) -> Schema:
+def lasting(settings: Settings) -> Settings:
+    """Settings that can be read twice, which a generator cannot."""
+    listed = {name: list(value) for name, value in settings.items() if isinstance(value, Iterator)}
+    return cast(Settings, {**settings, **listed})
+
+
+def _changed_schema(schema: Schema, settings: Settings) -> Schema:
     """A new schema with the given settings, and the old ones for the rest."""
     kept = Settings(
         language=schema.language,
@@ -27,20 +33,43 @@ def changed_schema(schema: Schema, settings: Settings) -> Schema:
         kept["stopwords"] = schema.stopwords
     wanted = new_schema(**(kept | settings))
     declared, wanted.fields = wanted.fields, {}
+    closed = tuple(
+        f"{name}."
+        for name, field in declared.items()
+        if field.kind == "stored" and not _is_declared_stored(schema.fields.get(name))
+    )
     for name, field in (schema.fields | declared).items():
-        default = field.default or schema.default_fields is not None
-        wanted.add(name, Field(field.kind, field.weight, default), field.declared)
+        if field.declared or not name.startswith(closed):
+            # A field that only the old `default_fields` left out returns when that list goes.
+            default = field.default or (name not in declared and schema.default_fields is not None)
+            wanted.add(name, Field(field.kind, field.weight, default), field.declared)
+    return wanted
+
+
+def _is_declared_stored(field: KnownField | None) -> bool:
+    return field is not None and field.declared and field.kind == "stored"
+
+
+def rebuilt_schema(schema: Schema, settings: Settings) -> Schema:
+    wanted = _changed_schema(schema, settings)
+    if ID in schema.fields and wanted.fields[ID].kind != schema.fields[ID].kind:
+        raise InputError("ids stay as they were given; add the documents to a new index", field=ID)
+    for name in (wanted.default_fields or ()) if "default_fields" in settings else ():
+        if name not in wanted.fields:
+            known = ", ".join(wanted.fields)
+            raise InputError(f"default_fields names {name!r}, but the fields are {known:.500}")
     return wanted
 
 
 def agreeing_schema(schema: Schema, settings: Settings) -> Schema:
     """The schema with any newly declared fields. Other changes would need a rebuild, and raise."""
-    wanted = changed_schema(schema, settings)
+    wanted = _changed_schema(schema, settings)
     for name in ("language", "stopwords", "cluster_size"):
         if getattr(wanted, name) != getattr(schema, name):
             raise InputError(f"the index has another {name} setting; rebuild it to change that")
     for name, field in schema.fields.items():
-        new = wanted.fields[name]
+        if (new := wanted.fields.get(name)) is None:
+            raise InputError("the index searches it; rebuild to have it stored only", field=name)
         if (new.kind, new.weight, new.default) != (field.kind, field.weight, field.default):
             held = f"{field.kind} of weight {field.weight}, {'not ' * (not field.default)}a default"
             raise InputError(

@@ -121,8 +121,6 @@ class Columns:
             else:
                 items = present_items(value)
                 self._only_json_types &= type(value) is not list
-            if len(items) > limits.VALUES_PER_FIELD and suggested_kind(value) != "stored":
-                raise self._batch.error(row, f"over {limits.VALUES_PER_FIELD:,} values", name)
             if items:
                 is_nested = isinstance(items[0], dict) and all(isinstance(x, dict) for x in items)
                 field = field if field or is_nested else self._field(name, row, value)
@@ -138,17 +136,16 @@ class Columns:
         if field := self._schema.fields.get(name):
             return field
         advised, named = self._source.fields.get(name), self._source.default_fields
-        setting = field_setting(name, advised or suggested_kind(first_value))
-        default = setting.default and (named is None or name in named)
+        if advised and any(known.startswith(f"{name}.") for known in self._schema.fields):
+            advised = None  # Stored only, it would hide earlier documents' keys from a merge.
         try:
-            name.encode()
+            setting = field_setting(name, advised or suggested_kind(first_value))
+            default = setting.default and (named is None or name in named)
             return self._schema.add(
                 name, Field(setting.kind, setting.weight, default), bool(advised)
             )
         except InputError as error:
             raise self._batch.error(row, error.reason, name) from None
-        except UnicodeError:
-            raise self._batch.error(row, _BROKEN_TEXT, name) from None
 
     def _keep(self, field: KnownField, rows: Sequence[int], items: list[Any]) -> None:
         if field.kind == "stored":
@@ -180,8 +177,13 @@ class Columns:
             raise self._batch.error(row, _misfit(field, item), field.name) from None
 
     def _emit(self, field: KnownField, rows: Sequence[int], items: list[Any]) -> None:
-        keys = self._keys(field, rows, items)
         held_by = np.arange(len(rows)) if isinstance(rows, range) else np.array(rows)
+        if len(rows) > limits.VALUES_PER_FIELD:
+            counts = np.bincount(held_by)
+            if counts.max() > limits.VALUES_PER_FIELD:
+                reason = f"a field has at most {limits.VALUES_PER_FIELD:,} values in a document"
+                raise self._batch.error(int(counts.argmax()), reason, field.name)
+        keys = self._keys(field, rows, items)
         columns = {VALUES: keys}
         if field.name == ID:
             self.id_keys = keys
@@ -212,7 +214,7 @@ class Columns:
     def _encode_with_care(self, row: int) -> bytes:
         for key, value in self._batch.documents[row].items():
             try:
-                stored.encode(value)
+                stored.encode({key: value})
             except (TypeError, ValueError, RecursionError) as error:
                 reason = {UnicodeEncodeError: _BROKEN_TEXT, RecursionError: TOO_DEEP}
                 raise self._batch.error(row, reason.get(type(error), str(error)), key) from None

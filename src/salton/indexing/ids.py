@@ -1,5 +1,9 @@
 """The rules for ids: all strings or all integers, and consecutive numbers where there are none."""
 
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from salton.errors import InputError
 from salton.fields.schema import ID, Field, Schema
 from salton.fields.values import native
 from salton.sources import Batch
@@ -23,7 +27,8 @@ class Numbering:
             types = set(map(type, ids))
         field = self._schema.fields.get(ID)
         if field is None:
-            kind = Field("text" if type(ids[0]) is str else "number")
+            first_given = next((id for id in ids if id is not None), None)
+            kind = Field("text" if type(first_given) is str else "number")
             field = self._schema.add(ID, kind, declared=False)
         if field.kind == "text":
             if types != {str} or "" in ids:
@@ -46,9 +51,28 @@ class Numbering:
             self._given_out.append(range(first, self.next_id))
 
 
+def listed_ids(ids: Iterable[Any]) -> list[Any]:
+    if isinstance(ids, Mapping):
+        raise InputError("give a list of ids, or pass a filter as where=")
+    if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
+        raise InputError(f"give a list of ids, such as [{ids!r:.60}]")
+    return list(map(native, ids))
+
+
+def check_types(ids: list[Any], schema: Schema) -> None:
+    """Deleting "7" must not pass for having deleted 7."""
+    if field := schema.fields.get(ID):
+        kind, name = (str, "strings") if field.kind == "text" else (int, "integers")
+        for id in ids:
+            if type(id) is not kind:
+                raise InputError(_unfit(id, name))
+
+
 def _unfit(id: object, expected: str) -> str:
     if id is None or (isinstance(id, str) and not id):
         return f"the id is missing or empty, and this index's ids are {expected}"
     if type(id) is int and id.bit_length() > _LARGEST_BITS:
         return "the id is too large"
+    if type(id) not in (str, int):
+        return f"an id is a string or an integer; convert this {type(id).__name__}, {id!r:.60}"
     return f"this index's ids are {expected}, and {repr(id)[:60]} is not one"

@@ -23,12 +23,13 @@ def _live_footprint(segment: Segment) -> float:
 
 def next_merge(segments: Sequence[Segment], memory: int) -> list[Segment]:
     """Segments of like size, or one that is largely deleted, or nothing."""
+    # Merging larger ones would fill the budget, and give as many segments as it took.
+    largest = max(memory, BATCH_BYTES) / _SEGMENTS_PER_TIER
     tiers = defaultdict(list)
     for segment in segments:
         if segment.entry.live_documents < (1 - _MOST_DELETED_SHARE) * segment.entry.documents:
             return [segment]
-        # Merging larger ones would fill the budget, and give as many segments as it took.
-        if (footprint := _live_footprint(segment)) < memory / _SEGMENTS_PER_TIER:
+        if (footprint := _live_footprint(segment)) < largest:
             size = max(footprint / _LOWEST_TIER_FOOTPRINT, 1)
             tiers[int(math.log(size, _SEGMENTS_PER_TIER))].append(segment)
     full = (tiers[tier] for tier in sorted(tiers) if len(tiers[tier]) >= _SEGMENTS_PER_TIER)
@@ -48,7 +49,7 @@ class Stored(Source):
                 documents.append(decode(encoded))
                 size += len(encoded)
                 if size >= BATCH_BYTES:
-                    yield Batch(documents, [None] * len(documents))
+                    yield Batch(documents, range(1, len(documents) + 1))
                     documents, size = [], 0
         if documents:
-            yield Batch(documents, [None] * len(documents))
+            yield Batch(documents, range(1, len(documents) + 1))

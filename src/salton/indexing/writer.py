@@ -14,7 +14,7 @@ from salton.errors import InputError, SaltonError
 from salton.fields.schema import ID, Schema, decode_schema
 from salton.indexing.builder import SegmentBuilder
 from salton.indexing.columns import Columns
-from salton.indexing.ids import Numbering
+from salton.indexing.ids import Numbering, check_types, listed_ids
 from salton.indexing.merging import Stored, next_merge
 from salton.segment.lexicon import MISSING
 from salton.segment.lookup import find_ids, id_key
@@ -50,17 +50,15 @@ class Writer:
         self.segments = list(segments)
         self.progress: Progress = progress or (lambda stage, done, total: None)
         self._folder, self._base = folder, manifest
-        self._memory = min(memory, _LARGEST_FOOTPRINT)
+        self._memory = int(min(memory, _LARGEST_FOOTPRINT))
         self._next_id = manifest.next_id
         self._attachments = dict(manifest.attachments)
         self._builder: SegmentBuilder | None = None
         self._indexed = 0
 
     def _keys(self, ids: Iterable[Any]) -> list[bytes]:
-        if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
-            raise InputError(f"give a list of ids, such as [{ids!r}]")
         field = self.schema.fields.get(ID)
-        return [id_key(field, id) for id in ids]
+        return [id_key(field, id) for id in listed_ids(ids)]
 
     def _places(self, keys: list[bytes]) -> NDArray[np.int64]:
         return find_ids(Snapshot(self.schema, self.segments), keys)[:, 1]
@@ -75,14 +73,16 @@ class Writer:
         added = replaced = 0
         for batch in source.batches_for(self.schema):
             if batch.documents:
+                # The source may itself have added documents since its last batch.
+                numbering.next_id = self._next_id
                 numbering.complete(batch)
+                self._next_id = numbering.next_id
                 columns = Columns(batch, self.schema, source)
                 older = self.delete_places(self._places(columns.id_keys)) if self.segments else 0
                 new = self._take(columns, algorithm_s) - older
                 added, replaced = added + new, replaced + len(batch.documents) - new
                 self._indexed += len(batch.documents)
                 self.progress("indexing", self._indexed, None)
-        self._next_id = numbering.next_id
         return Added(added, replaced)
 
     def _take(self, columns: Columns, arrange: Arrange) -> int:
@@ -97,7 +97,9 @@ class Writer:
         return taken
 
     def delete(self, ids: Iterable[Any]) -> int:
-        keys = self._keys(ids)
+        given = listed_ids(ids)
+        check_types(given, self.schema)
+        keys = self._keys(given)
         pending = self._builder.delete(keys) if self._builder else 0
         return pending + self.delete_places(self._places(keys))
 
@@ -138,9 +140,9 @@ class Writer:
             try:
                 self._take(Columns(batch, self.schema, source), arrange)
             except InputError as error:
-                raise InputError(
-                    f"in a stored document, {error.reason}", field=error.field
-                ) from None
+                held = batch.documents[(error.record or 1) - 1][ID]
+                reason = f"in the document with the id {held!r:.60}, {error.reason}"
+                raise InputError(reason, field=error.field) from None
             done += len(batch.documents)
             self.progress("merging", done, total)
         self._flush(arrange)
@@ -191,11 +193,11 @@ class Writer:
             self._folder.commit(manifest.changed(generation=manifest.generation + 1))
 
     def abort(self) -> None:
-        """Remove what was written. A failed commit may have taken effect, so both stay whole."""
+        """Remove what was written, unless a failed commit has taken effect."""
         with suppress(SaltonError):
             if self._builder is not None:
                 self._builder.close()
-            self._folder.remove_all_but(self._base, self._folder.read())
+        self._folder.tidy()
 
 
 def read_attachment(folder: Folder, file: StoredFile | None) -> bytes | None:

@@ -125,9 +125,9 @@ def open_segment(folder: Path, entry: SegmentEntry, known: Segment | None = None
     """`known` is the same file under an earlier commit, whose mapping and caches are kept."""
     if known and known.entry == entry:
         return known
+    if entry.live is None:  # Not `known`, which has deletions if a backup has been restored.
+        return Segment(folder, entry)
     segment = known or Segment(folder, entry)
-    if entry.live is None:
-        return segment
     return segment.with_live(entry, PagedFile(folder, entry.live).array("live", np.int64))
 
 

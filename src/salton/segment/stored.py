@@ -23,6 +23,7 @@ import zstandard
 from msgspec import Raw, msgpack
 from numpy.typing import NDArray
 
+from salton import limits
 from salton.fields.values import native
 from salton.storage.paged import PagedFile, PagedWriter
 
@@ -67,18 +68,21 @@ _EXTENSIONS: list[tuple[type, Callable[[Any], bytes], Callable[[bytes], Any]]] =
 _NATIVE = frozenset({str, float, bool, bytes, type(None)})
 
 
-def _packable(value: Any) -> Any:
+def _packable(value: Any, depth: int = 0) -> Any:
     if type(value) in _NATIVE:
         return value
+    if depth > limits.DOCUMENT_DEPTH:  # A merge must be able to read it, however deep its stack.
+        raise RecursionError
     if isinstance(value, dict):
-        return {_packable(key): _packable(item) for key, item in value.items()}
+        return {_packable(key): _packable(item, depth + 1) for key, item in value.items()}
     if isinstance(value, list):
-        return value if _NATIVE.issuperset(map(type, value)) else list(map(_packable, value))
+        plain = _NATIVE.issuperset(map(type, value))
+        return value if plain else [_packable(item, depth + 1) for item in value]
     value = native(value)
     if type(value) in _NATIVE or (type(value) is int and -(2**63) <= value < 2**64):
         return value
     if isinstance(value, np.ndarray) and value.dtype.hasobject:
-        return _packable(value.tolist())
+        return _packable(value.tolist(), depth)
     for code, (kind, write, _) in enumerate(_EXTENSIONS):
         if isinstance(value, kind):
             return msgpack.Ext(code, write(value))

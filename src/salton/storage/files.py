@@ -1,16 +1,20 @@
 """Durable writes. Every change to an index folder goes through here."""
 
+import errno
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from salton.errors import SaltonError, StorageError
 
-_RENAME_PATIENCE_SECONDS = 5.0
+Result = TypeVar("Result")
+
+_PATIENCE_SECONDS = 5.0
+_UNSUPPORTED = (errno.EINVAL, errno.ENOTSUP, errno.ENOTTY)
 
 
 @contextmanager
@@ -23,14 +27,24 @@ def storage_errors(path: Path) -> Iterator[None]:
         raise StorageError(error.errno, error.strerror, str(error.filename or path)) from error
 
 
+@contextmanager
+def _if_supported() -> Iterator[None]:
+    """Shared folders and network drives lack some kinds of sync."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _UNSUPPORTED:
+            raise
+
+
 def _sync(descriptor: int) -> None:
     if sys.platform == "darwin":
         import fcntl
 
-        # On macOS, fsync stops at the drive's cache.
-        fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
-    else:
-        os.fsync(descriptor)
+        with _if_supported():  # On macOS, fsync stops at the drive's cache.
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
 
 
 class NewFile:
@@ -62,20 +76,20 @@ def sync_folder(folder: Path) -> None:
     with storage_errors(folder):
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            _sync(descriptor)
+            with _if_supported():
+                _sync(descriptor)
         finally:
             os.close(descriptor)
 
 
-def rename(source: Path, target: Path) -> None:
-    deadline = time.monotonic() + _RENAME_PATIENCE_SECONDS
-    with storage_errors(target):
+def patiently(path: Path, action: Callable[[], Result]) -> Result:
+    """Windows refuses to replace a file that is being read, and to read one being replaced."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    with storage_errors(path):
         while True:
             try:
-                source.replace(target)
-                return
+                return action()
             except PermissionError:
-                # Windows refuses for the moment in which a reader has the target open.
                 if sys.platform != "win32" or time.monotonic() > deadline:
                     raise
                 time.sleep(0.001)

@@ -2,32 +2,27 @@
 
 import os
 import re
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
-from salton.errors import (
-    CorruptIndexError,
-    IndexExistsError,
-    IndexLockedError,
-    IndexNotFoundError,
-)
+from salton.errors import CorruptIndexError, IndexExistsError, IndexNotFoundError, SaltonError
 from salton.storage import files
+from salton.storage.lock import QUEUE_LOCK, WRITE_LOCK, writer_lock
 from salton.storage.manifest import Manifest, decode_manifest, encode_manifest, has_magic
+
+Stamp = tuple[int, int] | None
+Opened = TypeVar("Opened")
 
 MANIFEST = "manifest"
 SHARD_LIST = "shards.json"
 _NEXT_MANIFEST = "manifest.next"
-_WRITE_LOCK = "write.lock"
-_QUEUE_LOCK = "queue.lock"
 _DATA_FILE = re.compile(r"[0-9a-f]{16}\.(segment|live|data)")
-# What a killed `create` leaves, and what a file manager drops into any folder.
-_HARMLESS = {_NEXT_MANIFEST, _WRITE_LOCK, _QUEUE_LOCK, ".DS_Store", "Thumbs.db", "desktop.ini"}
-_POLL_SECONDS = 0.002
-
-_writing: set[tuple[int, int, Path]] = set()
+_SCRATCH = (_NEXT_MANIFEST, QUEUE_LOCK, WRITE_LOCK)
+# What a killed `create` leaves, and what other programs keep in a folder that is otherwise empty.
+_HARMLESS = {*_SCRATCH, ".DS_Store", "Thumbs.db", "desktop.ini", "lost+found", ".gitkeep"}
 
 
 class Folder:
@@ -36,7 +31,7 @@ class Folder:
         self.manifest_path = path / MANIFEST
         self._manifest_name = os.fsencode(self.manifest_path)
 
-    def stamp(self) -> tuple[int, int] | None:
+    def stamp(self) -> Stamp:
         """Changes with every commit, and costs one system call."""
         try:
             status = os.stat(self._manifest_name)  # noqa: PTH116 - every query pays for this
@@ -46,18 +41,18 @@ class Folder:
 
     def _names(self) -> list[str]:
         with files.storage_errors(self.path):
-            return [file.name for file in self.path.iterdir()] if self.path.is_dir() else []
+            return os.listdir(self.path) if self.path.is_dir() else []  # noqa: PTH208
 
     def read(self) -> Manifest:
         with files.storage_errors(self.manifest_path):
             found = self.manifest_path.is_file()
-            data = self.manifest_path.read_bytes() if found else b""
+        data = files.patiently(self.manifest_path, self.manifest_path.read_bytes) if found else b""
         if has_magic(data):
             return decode_manifest(data, self.manifest_path)
         names = self._names()
         if not found and self.manifest_path.is_file():  # It has just been created.
             return self.read()
-        if any(map(_DATA_FILE.fullmatch, names)) or (found and _WRITE_LOCK in names):
+        if any(map(_DATA_FILE.fullmatch, names)) or (found and WRITE_LOCK in names):
             reason = "it is not a manifest" if found else "it is missing"
             raise CorruptIndexError(reason, self.manifest_path)
         if SHARD_LIST in names:
@@ -66,6 +61,18 @@ class Folder:
                 "or work on one of its shard folders"
             )
         raise IndexNotFoundError(f"there is no Salton index at {self.path}")
+
+    def opened(self, open_files: Callable[[Manifest], Opened]) -> tuple[Stamp, Manifest, Opened]:
+        """Open the latest commit without a lock: if a merge takes a file away, try the next."""
+        # The stamp comes first: if a commit lands in between, it is only found twice.
+        stamp, manifest = self.stamp(), self.read()
+        while True:
+            try:
+                return stamp, manifest, open_files(manifest)
+            except CorruptIndexError as error:
+                stamp, manifest = self.stamp(), self.read()
+                if Path(error.file).name in (file.name for file in manifest.files()):
+                    raise
 
     def _refuse_if_taken(self) -> None:
         if self.path.is_file() or set(self._names()) - _HARMLESS:
@@ -77,44 +84,21 @@ class Folder:
     @contextmanager
     def creating(self, timeout: float) -> Iterator[None]:
         """Hold the lock of a new or empty folder, for its first commit."""
-        self._refuse_if_taken()
-        missing = [folder for folder in self.path.parents if not folder.exists()]
         with files.storage_errors(self.path):
+            self._refuse_if_taken()
+            missing = [folder for folder in (self.path, *self.path.parents) if not folder.exists()]
             self.path.mkdir(parents=True, exist_ok=True)
-        for folder in (self.path, *missing):
+        for folder in missing:
             files.sync_folder(folder.parent)
-        with self.locked(timeout):
+        with writer_lock(self.path, timeout):
             self._refuse_if_taken()
             yield
 
-    @contextmanager
-    def locked(self, timeout: float) -> Iterator[None]:
-        """Be the only writer. The system frees the lock of a process that dies."""
-        from filelock import FileLock, Timeout  # Readers need not import it.
-
-        holder = (os.getpid(), threading.get_ident(), self.path)
-        if holder in _writing:
-            raise IndexLockedError(f"this thread has a transaction open on {self.path}: use that")
-        deadline = time.monotonic() + timeout
-
-        def acquire(name: str) -> ExitStack:
-            wait, held = max(0.0, deadline - time.monotonic()), ExitStack()
-            lock = FileLock(self.path / name, thread_local=False)
-            held.enter_context(lock.acquire(wait, _POLL_SECONDS))
-            return held
-
-        with files.storage_errors(self.path):
-            try:
-                # Whoever waits holds the queue, so a busy writer cannot cut in again and again.
-                with acquire(_QUEUE_LOCK):
-                    held = acquire(_WRITE_LOCK)
-            except Timeout:
-                message = f"another writer has held {self.path} for over {timeout:g} seconds"
-                raise IndexLockedError(message) from None
-        with held:
-            _writing.add(holder)
-            held.callback(_writing.discard, holder)
-            yield
+    def locked(self, timeout: float) -> AbstractContextManager[None]:
+        """Be the only writer. Where there is no index, raise before a lock file is made."""
+        if self.stamp() is None:
+            self.read()
+        return writer_lock(self.path, timeout)
 
     def commit(self, manifest: Manifest) -> None:
         """Publish a manifest whose files are synced. A crash leaves the old one or the new."""
@@ -124,23 +108,43 @@ class Folder:
             self._make_newer(upcoming)
             file.sync()
         files.sync_folder(self.path)
-        files.rename(upcoming, self.manifest_path)
+        files.patiently(self.manifest_path, lambda: upcoming.replace(self.manifest_path))
         files.sync_folder(self.path)
-        self.remove_all_but(manifest)
+        self._remove(self._unused(manifest))
 
     def _make_newer(self, upcoming: Path) -> None:
         """File times are coarse and inode numbers are reused, but no two stamps may be equal."""
-        previous, step = (self.stamp() or (0, 0))[0], 1000
-        with files.storage_errors(upcoming):
-            while upcoming.stat().st_mtime_ns <= previous and step <= 10**10:
-                os.utime(upcoming, ns=(previous + step, previous + step))
-                step *= 10
+        previous = (self.stamp() or (0, 0))[0]
+        earliest = max(previous, time.time_ns())
+        # A drive that will not set times leaves its own clock and the inode number to go by.
+        with files.storage_errors(upcoming), suppress(PermissionError):
+            for step in (10**power for power in range(3, 11)):
+                os.utime(upcoming, ns=(earliest + step, earliest + step))
+                if upcoming.stat().st_mtime_ns > previous:
+                    return
 
-    def remove_all_but(self, *manifests: Manifest) -> None:
-        """Remove data files that no given manifest names. What resists goes with a later commit."""
-        kept = {file.name for manifest in manifests for file in manifest.files()}
+    def tidy(self) -> None:
+        """Remove what the manifest does not name. The caller holds the lock."""
+        with suppress(SaltonError):
+            if unused := self._unused(self.read()):
+                # A writer may have failed after its rename, which a power cut could yet undo.
+                files.sync_folder(self.path)
+                self._remove(unused)
+
+    def discard(self) -> None:
+        """Remove an index that never came to be used. The caller holds the lock."""
+        self._remove([MANIFEST, *self._unused(), *_SCRATCH])
+
+    def _unused(self, manifest: Manifest | None = None) -> list[str]:
+        kept = {file.name for file in manifest.files()} if manifest else ()
         with suppress(OSError):
-            for name in self._names():
-                if name not in kept and _DATA_FILE.fullmatch(name):
-                    with suppress(OSError):
-                        (self.path / name).unlink()
+            return [
+                name for name in self._names() if name not in kept and _DATA_FILE.fullmatch(name)
+            ]
+        return []
+
+    def _remove(self, names: list[str]) -> None:
+        """What resists, as a mapped file does on Windows, goes with a later commit."""
+        for name in names:
+            with suppress(OSError):
+                (self.path / name).unlink()

@@ -15,6 +15,7 @@ import os
 import secrets
 import struct
 from collections.abc import Iterable
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -103,6 +104,16 @@ class PagedWriter:
         self._file.close()
 
 
+def _mapped(path: Path, expected: int) -> memoryview:
+    try:
+        with path.open("rb") as file:
+            if (size := os.fstat(file.fileno()).st_size) != expected:
+                raise CorruptIndexError(f"it has {size:,} bytes, not {expected:,}", path)
+            return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+    except FileNotFoundError:
+        raise CorruptIndexError("it is missing", path) from None
+
+
 class PagedFile:
     """A mapped file. It stays readable for as long as it is referenced, even once removed."""
 
@@ -110,11 +121,8 @@ class PagedFile:
         self.path = folder / stored.name
         self.seed = _seed(stored.name)
         self.pages = stored.pages
-        with storage_errors(self.path), self.path.open("rb") as file:
-            size, expected = os.fstat(file.fileno()).st_size, stored.size
-            if size != expected:
-                raise CorruptIndexError(f"it has {size:,} bytes, not {expected:,}", self.path)
-            self._bytes = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+        with storage_errors(self.path):
+            self._bytes = _mapped(self.path, stored.size)
         end = self.pages * PAGE
         self._checksums = self._bytes[end:].cast("Q")
         # Shared with the kernels. A byte for each page: 1 once it is known to be whole.
@@ -132,6 +140,12 @@ class PagedFile:
             if xxh64_intdigest(content, self.seed) != self._checksums[page]:
                 raise self.damage(page)
             self.verified[page] = 1
+
+    def copy_to(self, folder: Path) -> None:
+        self.verify(range(self.pages))
+        with closing(NewFile(folder / self.path.name)) as copy:
+            copy.write(self._bytes)
+            copy.sync()
 
     def damage(self, page: int) -> CorruptIndexError:
         return CorruptIndexError(f"page {page:,} fails its checksum", self.path)
