@@ -19,7 +19,7 @@ def _in_pieces(bitmap: Bitmap) -> Iterator[Numbers]:
 def stream_documents(snapshot: Snapshot, hits: Bitmap) -> Iterator[dict[str, Any]]:
     for segment, own in zip(snapshot.segments, snapshot.parts(hits), strict=True):
         # By stored row, so that each compressed block is unpacked once.
-        wanted = np.zeros_like(own)
+        wanted = np.zeros(segment.store.rows // 64 + 1, np.int64)
         for documents in _in_pieces(own):
             rows = segment.stored_rows(documents)
             np.bitwise_or.at(wanted, rows >> 6, np.int64(1) << (rows & 63))

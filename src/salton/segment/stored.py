@@ -155,6 +155,11 @@ class Store:
     def _tables(self) -> tuple[memoryview, memoryview]:
         return self._file.read("block_starts").cast("Q"), self._file.read("block_rows").cast("I")
 
+    @property
+    def rows(self) -> int:
+        """More than the segment's documents, if some were replaced while it was built."""
+        return self._tables[1][-1]
+
     def _block(self, block: int) -> list[Raw]:
         if not hasattr(self._per_thread, "decompress"):
             written = bytes(self._file.read("dictionary"))
