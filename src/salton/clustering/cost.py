@@ -1,0 +1,22 @@
+"""The cost of two-level search, in units of one comparison with a characteristic vector."""
+
+from typing import NamedTuple
+
+# Fitted to Salton's kernels by `python -m bench clusters sizes`.
+OPENING_COST = 40.0
+SCANNING_COST = 0.5
+
+
+class Effort(NamedTuple):
+    """What a query takes, on average."""
+
+    clusters: float
+    clusters_opened: float
+    documents_scanned: float
+
+    def cost(self, t: float = OPENING_COST, scan: float = SCANNING_COST) -> float:
+        """Compare with every vector, pay `t` to open a cluster, and `scan` for each document.
+
+        In the paper, a document costs as much as a vector. Salton scans them 64 at a time.
+        """
+        return self.clusters + t * self.clusters_opened + scan * self.documents_scanned
