@@ -1,12 +1,28 @@
 """What `Index.info` says of a commit."""
 
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
+from salton.clustering.requests import ATTACHMENT, decode_request_clusters
 from salton.fields.schema import decode_schema
-from salton.storage.manifest import FORMAT_VERSION, Manifest
+from salton.storage.manifest import FORMAT_VERSION, Manifest, StoredFile
+from salton.tuning import log
+
+_LARGEST_REQUEST_CLUSTERS = 10
 
 
-def describe(manifest: Manifest) -> dict[str, Any]:
+def _request_clusters(folder: Path, file: StoredFile | None) -> list[dict[str, Any]]:
+    if file is None:
+        return []
+    from salton.storage.paged import PagedFile
+
+    sizes = decode_request_clusters(bytes(PagedFile(folder, file).read("data"))).sizes
+    largest = islice(sizes.items(), _LARGEST_REQUEST_CLUSTERS)
+    return [{"stem": stem, "queries": size} for stem, size in largest]
+
+
+def describe(folder: Path, manifest: Manifest) -> dict[str, Any]:
     schema, segments = decode_schema(manifest.schema), manifest.segments
     return {
         "documents": manifest.documents,
@@ -30,4 +46,6 @@ def describe(manifest: Manifest) -> dict[str, Any]:
             }
             for entry in segments
         ],
+        "request_log": log.ATTACHMENT in manifest.attachments,
+        "request_clusters": _request_clusters(folder, manifest.attachments.get(ATTACHMENT)),
     }

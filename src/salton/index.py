@@ -6,6 +6,7 @@ import tempfile
 import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
@@ -19,6 +20,7 @@ from salton.formats.options import ReadOptions
 from salton.query.tree import Query
 from salton.storage.folder import Folder
 from salton.storage.manifest import Manifest
+from salton.tuning import log
 
 if TYPE_CHECKING:
     from salton.browsing.steps import Browsing
@@ -34,6 +36,7 @@ if TYPE_CHECKING:
     from salton.sources import Progress
     from salton.strategies import Strategy
     from salton.transaction import Transaction
+    from salton.tuning.report import Optimization
 
 _TIMEOUT = 60.0
 _MEMORY = 2**30
@@ -156,7 +159,7 @@ class Index:
 
     def info(self) -> dict[str, Any]:
         """The index's size, settings, fields and segments."""
-        return describe(self._folder.read())
+        return self._folder.opened(partial(describe, self.path))[2]
 
     def get(self, id: Any) -> dict[str, Any] | None:
         """The document with that id, or None."""
@@ -193,9 +196,12 @@ class Index:
         searcher, choice = self._commits.searcher(), None
         if model != "bm25" or feedback or relevant is not None or not_relevant is not None:
             choice = model, feedback, relevant, not_relevant
-        return searcher.search(
+        results = searcher.search(
             text, k, where, offset, k1, b, stopwords, prune, budget, sort, choice
         )
+        if log.ATTACHMENT in searcher.snapshot.attachments:
+            log.record(self._folder, searcher.snapshot, [text])
+        return results
 
     def similar(
         self,
@@ -228,9 +234,12 @@ class Index:
         """`search` each text, on one commit and on all cores."""
         searcher = self._commits.searcher()
         choice = (model, feedback) if model != "bm25" or feedback else None
-        return searcher.search_many(
+        texts = list(texts) if isinstance(texts, Iterator) else texts
+        results = searcher.search_many(
             texts, k, where, k1, b, stopwords, prune, budget, threads, choice
         )
+        log.record(self._folder, searcher.snapshot, texts)
+        return results
 
     def match(
         self,
@@ -377,6 +386,35 @@ class Index:
         """Delete by ids or by a filter. Returns how many documents there were."""
         with self.transaction() as changes:
             return changes.delete(ids, where=where)
+
+    def optimize(
+        self,
+        queries: Iterable[str] | None = None,
+        *,
+        plot: str | PathLike[str] | None = None,
+        progress: "Progress | None" = None,
+    ) -> "Optimization":
+        """Merge, and cluster afresh for past `queries` (oldest first) or the request log.
+
+        No answer changes. `plot` names a picture of the cost of each cluster size.
+        """
+        from salton.tuning.chart import Chart
+        from salton.tuning.measuring import try_sizes
+        from salton.tuning.optimizer import optimize
+
+        chart = None if plot is None else Chart(plot)
+        texts = self.request_log.queries() or None if queries is None else queries
+        with self.transaction(progress) as changes, changes.changing() as writer:
+            report = optimize(writer, texts)
+        if chart:
+            trials = try_sizes(writer.snapshot(), report.sample, writer.memory, progress)
+            chart.draw(trials, report.cluster_sizes)
+        return report
+
+    @property
+    def request_log(self) -> log.RequestLog:
+        """The texts searched for, which are kept only after `request_log.start()`."""
+        return log.RequestLog(self._folder, self.transaction)
 
     def rebuild(self, *, progress: "Progress | None" = None, **settings: Unpack[Settings]) -> None:
         """Index the stored documents again. Settings that are not given stay."""

@@ -12,6 +12,7 @@ from salton.cli import (
     indexing,
     queries,
     searching,
+    tuning,
     upkeep,
 )
 from salton.cli.app import main
@@ -25,5 +26,6 @@ __all__ = [
     "main",
     "queries",
     "searching",
+    "tuning",
     "upkeep",
 ]

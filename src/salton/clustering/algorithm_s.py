@@ -5,6 +5,7 @@ clusters apart. A document's six leading ones decide its place; later digits har
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from salton.clustering.contents import NO_STEM, Arrangement, Contents, Forward
 from salton.jit.bits import lowest_bit
@@ -12,6 +13,7 @@ from salton.jit.compiler import entry
 from salton.jit.spans import I64, U16, U32
 
 _COMMON_SHARE = 0.1
+_NEVER_COMMON = 16
 _SAMPLE = 50_000
 _LEADING_ONES = 6
 _DIGIT_BITS = 10
@@ -19,7 +21,7 @@ _NO_DIGIT = (1 << _DIGIT_BITS) - 1
 
 
 @entry
-def count_documents(forward: Forward, rows: I64, counts: U32, last_seen: U32) -> None:
+def _count_documents(forward: Forward, rows: I64, counts: U32, last_seen: U32) -> None:
     """Add up how many of `rows` hold each stem. `last_seen` starts as zeros."""
     for index in range(len(rows)):
         for place in range(forward.starts[rows[index]], forward.starts[rows[index] + 1]):
@@ -47,13 +49,18 @@ def _sort_keys(forward: Forward, rows: I64, digits: U16, ones: I64, keys: I64) -
         keys[index] = key
 
 
+def is_telling(holders: NDArray[np.uint32], documents: int) -> NDArray[np.bool_]:
+    """Whether each stem is in enough documents to bring some together, and few enough to matter."""
+    return (holders > 1) & (holders <= max(_NEVER_COMMON, _COMMON_SHARE * documents))
+
+
 def algorithm_s(contents: Contents) -> Arrangement:
     forward, rows = contents.forward, contents.rows
     stems = np.asarray(forward.stems)
     sample = rows[:: len(rows) // _SAMPLE + 1].copy()
     counts = np.zeros(len(stems), np.uint32)
-    count_documents(forward, sample, counts, np.zeros_like(counts))
-    telling = np.flatnonzero((counts > 1) & (counts <= max(2, _COMMON_SHARE * len(sample))))
+    _count_documents(forward, sample, counts, np.zeros_like(counts))
+    telling = np.flatnonzero(is_telling(counts, len(sample)))
     leading = telling[np.argsort(~counts[telling], kind="stable")[:_NO_DIGIT]]
     digit_of_stem = np.full(len(stems) + 1, _NO_DIGIT, np.uint16)
     digit_of_stem[leading] = np.arange(len(leading))

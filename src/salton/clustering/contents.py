@@ -28,6 +28,8 @@ class Contents(NamedTuple):
     lengths: NDArray[np.uint32]  # By row.
     weights: NDArray[np.uint8]  # By term: what a token adds to its stem's frequency.
     stem_numbers: Callable[[list[str]], NDArray[np.int64]]  # NO_STEM for what does not occur.
+    words: Callable[[NDArray[np.int64]], list[str]]
+    cluster_size: int | None  # If the index has a fixed one.
     workers: Executor
 
 

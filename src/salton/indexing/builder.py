@@ -134,7 +134,8 @@ class SegmentBuilder:
         tokens, starts, lengths = laying_out.result()
         weights = tag_weights(self._schema)[self._vocabulary.tags]
         forward = Forward(tokens, starts, stems)
-        return Contents(forward, rows, lengths, weights, self._vocabulary.find_stems, pool)
+        names = self._vocabulary.find_stems, self._vocabulary.words
+        return Contents(forward, rows, lengths, weights, *names, self._schema.cluster_size, pool)
 
     def _lexicon(
         self, terms: NDArray[np.int64], tags: NDArray[np.uint16]

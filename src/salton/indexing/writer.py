@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from salton.clustering.algorithm_s import algorithm_s
 from salton.clustering.contents import Arrange
+from salton.clustering.layout import Layout
+from salton.clustering.requests import ATTACHMENT, RequestClusters, decode_request_clusters
 from salton.errors import InputError, SaltonError
 from salton.fields.schema import ID, Schema, decode_schema
 from salton.indexing.builder import SegmentBuilder
@@ -50,7 +52,7 @@ class Writer:
         self.segments = list(segments)
         self.progress: Progress = progress or (lambda stage, done, total: None)
         self._folder, self._base = folder, manifest
-        self._memory = int(min(memory, _LARGEST_FOOTPRINT))
+        self.memory = int(min(memory, _LARGEST_FOOTPRINT))
         self._next_id = manifest.next_id
         self._attachments = dict(manifest.attachments)
         self._builder: SegmentBuilder | None = None
@@ -92,7 +94,7 @@ class Writer:
         before = len(self._builder)
         self._builder.add(columns)
         taken = len(self._builder) - before
-        if self._builder.footprint >= self._memory:
+        if self._builder.footprint >= self.memory:
             self._flush(arrange)
         return taken
 
@@ -130,8 +132,14 @@ class Writer:
                 entry = builder.finish(arrange, others.words, others.documents)
                 self.segments.append(Segment(self._folder.path, entry))
 
-    def merge(self, segments: Sequence[Segment], arrange: Arrange = algorithm_s) -> None:
-        """Replace segments by as few as the memory budget allows, without their deleted rows."""
+    def merge(self, segments: Sequence[Segment], arrange: Arrange | None = None) -> None:
+        """Replace segments by as few as the memory budget allows, without their deleted rows.
+
+        What `optimize` has clustered stays clustered, by the requests that it learned.
+        """
+        if arrange is None:
+            optimized = any(segment.entry.optimized for segment in segments)
+            arrange = Layout(self.requests()) if optimized else algorithm_s
         self._flush(algorithm_s)
         self.segments = [segment for segment in self.segments if segment not in segments]
         source = Stored(segments)
@@ -150,6 +158,9 @@ class Writer:
     def rebuild(self, schema: Schema) -> None:
         self.schema = schema
         self.merge(list(self.segments))
+
+    def requests(self) -> RequestClusters:
+        return decode_request_clusters(self.attachment(ATTACHMENT))
 
     def attachment(self, name: str) -> bytes | None:
         return read_attachment(self._folder, self._attachments.get(name))
@@ -175,7 +186,7 @@ class Writer:
     def commit(self) -> None:
         self._flush(algorithm_s)
         self.segments = [segment for segment in self.segments if segment.entry.live_documents]
-        while group := next_merge(self.segments, self._memory):
+        while group := next_merge(self.segments, self.memory):
             count = len(self.segments)
             self.merge(group)
             if len(group) > 1 and len(self.segments) >= count:

@@ -1,0 +1,82 @@
+"""The best layout that Salton knows: algorithm S, bisection, the cost model's size, then swaps."""
+
+from collections.abc import Collection, Sequence
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+
+from salton.clustering.algorithm_s import algorithm_s, is_telling
+from salton.clustering.bisection import bisect
+from salton.clustering.contents import NO_STEM, Arrangement, Contents
+from salton.clustering.cost import Effort
+from salton.clustering.features import features_of
+from salton.clustering.impacts import Impacts, idf, impacts_of
+from salton.clustering.requests import RequestClusters
+from salton.clustering.sizes import predict, sample_queries
+from salton.clustering.swapping import swap
+
+# Opening a cluster costs more than scanning 16 documents, so smaller ones never pay.
+SIZES = (16, 32, 64, 128, 256, 512)
+# Requests outweigh content up to this many times in all, and half of that for a history of
+# _SHORT_HISTORY queries. What is left for content keeps other kinds of query fast.
+_REQUESTS_OVER_CONTENT = 2.0
+_SHORT_HISTORY = 200
+_HEAVIEST_REQUEST = 64
+# Large request clusters are less likely to grow than their size says.
+_DAMPING = 0.7
+
+
+def _request_weights(
+    impacts: Impacts, asked: NDArray[np.float64], queries: int
+) -> NDArray[np.float64]:
+    """A rare stem opens most clusters that have it, and a frequent one few: hence the idf."""
+    weights = asked**_DAMPING * idf(impacts) ** 2
+    holders = np.asarray(impacts.holders)
+    content = holders[is_telling(holders, len(impacts.starts) - 1)].sum()
+    share = _REQUESTS_OVER_CONTENT * queries / (queries + _SHORT_HISTORY)
+    scale = share * content / ((weights * holders).sum() or 1)
+    return np.asarray(np.minimum(scale * weights, _HEAVIEST_REQUEST))
+
+
+class Layout:
+    """Arranges each segment that it is called on, and keeps what the cost model said.
+
+    `sample` holds queries as their distinct stems. Without one, each segment draws its own.
+    """
+
+    def __init__(self, requests: RequestClusters, sample: Sequence[Collection[str]] = ()) -> None:
+        self._requests, self._given = requests, sample
+        self.sample = list(sample)
+        self.predicted: dict[int, Effort] = {}  # By cluster size, summed over the segments.
+
+    def __call__(self, contents: Contents) -> Arrangement:
+        workers, sizes = contents.workers, self._requests.sizes
+        listing = workers.submit(impacts_of, contents)
+        start = np.searchsorted(contents.rows, algorithm_s(contents).rows)
+        numbers = self._numbers(contents)
+        impacts = listing.result()
+        telling = is_telling(np.asarray(impacts.holders), len(start))
+        asked = np.zeros(len(telling))
+        asked[list(numbers.values())] = [sizes.get(stem, 0) for stem in numbers]
+        weights = 1 + _request_weights(impacts, asked * telling, self._requests.queries)
+        features = features_of(impacts, weights * telling)
+        order = bisect(features, start, min(contents.cluster_size or SIZES[0], SIZES[0]), workers)
+
+        if self._given:
+            known = ([numbers[stem] for stem in query if stem in numbers] for query in self._given)
+            queries = [np.array(query) for query in known if query]
+        else:
+            queries = sample_queries(impacts, telling)
+            self.sample += map(contents.words, queries)
+        predicted = predict(impacts, order, queries, SIZES, workers)
+        for size, effort in predicted.items():
+            self.predicted[size] = Effort(*np.add(effort, self.predicted.get(size, 0)).tolist())
+        size = contents.cluster_size or min(SIZES, key=lambda size: predicted[size].cost())
+        return Arrangement(contents.rows[swap(features, order, size, workers)], size, True)
+
+    def _numbers(self, contents: Contents) -> dict[str, int]:
+        """The stems that were asked for and that the segment has."""
+        stems = list(dict.fromkeys(chain(self._requests.sizes, *self._given)))
+        numbers = contents.stem_numbers(stems).tolist() if stems else []
+        return {stem: at for stem, at in zip(stems, numbers, strict=True) if at != NO_STEM}

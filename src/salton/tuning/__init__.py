@@ -1,0 +1,1 @@
+"""Fitting the clusters to a collection and to its queries."""
