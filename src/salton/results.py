@@ -117,6 +117,16 @@ class Results(Sequence[Hit]):
         head = self._ranking.head
         return Work(int(head[OPENED]), self._question.snapshot.clusters, int(head[SCANNED]))
 
+    def clusters_needed(self) -> NDArray[np.bool_]:
+        """For each cluster, in the index's order, whether it had to be opened for these hits.
+
+        Under BM25, those whose bound reaches the last score; `work` also counts the ones opened
+        before that score was known. For a Boolean query, those that it covers. Otherwise, those
+        with any hit.
+        """
+        is_ranked = isinstance(self._ranking, Ranking) and len(self) > 0
+        return self._question.needed(float(self.scores[-1]) if is_ranked else 0.0)
+
     def to_pandas(self, fields: Iterable[str] | None = None) -> Any:
         """A DataFrame with a row for each hit: `id`, `score`, and the named fields or all."""
         return tables.to_pandas(self, self._schema, fields)

@@ -123,7 +123,7 @@ class Searcher:
         if choice is not None:
             method = chosen_method(self.snapshot, k1, b, *choice)
             return self._modelled(method, boosts, request, plan, only, offset, sort)
-        question = Question(self.snapshot, boosts, plan)
+        question = Question(self.snapshot, boosts, plan, None, None, request.formula)
         if sort is not None:
             return self._sorted(question, request, offset, sort)
         ranking = rank(self.snapshot, boosts, request, only)
@@ -186,9 +186,9 @@ class Searcher:
             if method:
                 return [self._modelled(method, each, request, plan, only) for each in queries]
             rankings = rank_many(snapshot, queries, request, only)
-            return list(
-                map(Results, [Question(snapshot, each, plan) for each in queries], rankings)
-            )
+            formula = request.formula
+            questions = [Question(snapshot, each, plan, None, None, formula) for each in queries]
+            return list(map(Results, questions, rankings))
 
         with workers(min(threads, len(starts))) as pool:
             return [results for part in pool.map(answer_from, starts) for results in part]

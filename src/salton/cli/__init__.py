@@ -12,6 +12,7 @@ from salton.cli import (
     indexing,
     queries,
     searching,
+    serving,
     tuning,
     upkeep,
 )
@@ -26,6 +27,7 @@ __all__ = [
     "main",
     "queries",
     "searching",
+    "serving",
     "tuning",
     "upkeep",
 ]

@@ -12,7 +12,15 @@ from salton.snippets import printable
 _FORMULA_STARTS = ("=", "+", "-", "@")
 # JSON escapes only the first 32 controls. These are the others that a terminal would obey.
 _BEYOND_ASCII_TEXT = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-_encode = msgspec.json.Encoder(enc_hook=lambda array: array.tolist()).encode
+
+
+def _plain(value: Any) -> Any:
+    """What JSON lacks: arrays, the odd items in them, and None or a boolean as a key."""
+    listed = value.tolist() if hasattr(value, "tolist") else value
+    return str(value) if type(listed) is type(value) else listed
+
+
+_encode = msgspec.json.Encoder(enc_hook=_plain).encode
 
 
 def as_json(value: Any, indent: int = -1) -> str:

@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping
 
+from salton.models.bm25 import BM25
 from salton.models.method import Method
 from salton.models.model import Model
 from salton.query.tree import Query
+from salton.search.formula import Formula
 from salton.search.plan import Found, Plan
 from salton.search.question import Question
 from salton.search.ranked import Filter, Request
 from salton.search.ranking import Ranking
 from salton.search.scope import Scope
-from salton.search.weighting import Weights
+from salton.search.weighting import Saturated, Weights
 from salton.segment.reader import Snapshot
 
 
@@ -35,6 +37,10 @@ class ModelQuestion(Question):
         return self.model.rank(self.asked, Scope(self.snapshot, request, only))[1]
 
     @property
+    def boosts(self) -> Mapping[str, float]:
+        return self.asked
+
+    @property
     def shown(self) -> Mapping[str, float]:
         return self.asked
 
@@ -46,4 +52,7 @@ def answer(
     question = ModelQuestion(scope.snapshot, *method.taught(query, scope), plan)
     weighting, ranking = question.model.rank(question.asked, scope)
     question.stems = weighting.weights
+    if type(question.model) is BM25:
+        curve = Saturated(question.model.k1, question.model.b)
+        question.formula = Formula(*curve.norms(scope.statistics))
     return question, ranking

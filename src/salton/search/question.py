@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from copy import copy
 
 from salton.query.tree import Query
+from salton.search.formula import Formula
+from salton.search.needed import Flags, covering, holding, reaching
 from salton.search.plan import AllOf, Found, Plan
 from salton.search.planner import Planner
 from salton.search.ranked import Filter, Request
@@ -14,7 +16,7 @@ from salton.segment.reader import Snapshot
 class Question:
     """Free text has `stems` and perhaps the `plan` of a filter. A Boolean `query` has its plan."""
 
-    __slots__ = ("_found", "plan", "query", "snapshot", "stems")
+    __slots__ = ("_found", "formula", "plan", "query", "snapshot", "stems")
 
     def __init__(
         self,
@@ -23,9 +25,10 @@ class Question:
         plan: Plan | None = None,
         query: Query | None = None,
         found: Found | None = None,
+        formula: Formula | None = None,
     ) -> None:
         self.snapshot, self.stems, self.plan, self.query = snapshot, stems, plan, query
-        self._found = found
+        self._found, self.formula = found, formula  # The formula is known only for BM25.
 
     def found(self) -> Found:
         """Every hit."""
@@ -42,6 +45,20 @@ class Question:
 
     def rank(self, request: Request, only: Filter) -> Ranking:
         return rank(self.snapshot, self.stems, request, only)
+
+    def needed(self, lowest: float) -> Flags:
+        """The clusters that must be opened to find the hits that score `lowest` or more."""
+        if self.query is not None and self.plan:
+            return covering(self.plan)
+        if self.formula is None or lowest <= 0:
+            return holding(self.snapshot, self.found().bitmap)
+        allowed = holding(self.snapshot, (self.plan.find() if self.plan else self.found()).bitmap)
+        return allowed & reaching(self.snapshot, self.boosts, self.formula, lowest)
+
+    @property
+    def boosts(self) -> Mapping[str, float]:
+        """The stems as they were given to the ranking, before any idf."""
+        return self.stems
 
     @property
     def shown(self) -> Mapping[str, float]:

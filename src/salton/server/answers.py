@@ -1,0 +1,157 @@
+"""What is answered. Workers build and encode these, and the OpenAPI schema is made from them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from salton.fields.schema import Kind
+
+
+@dataclass
+class Marked:
+    """Plain text, never markup. Each span is the start and end of a match, in characters."""
+
+    text: str
+    spans: list[tuple[int, int]]
+
+
+@dataclass
+class Hit:
+    id: str | int
+    score: float
+    doc: dict[str, Any]
+    snippet: Marked | None
+    highlights: dict[str, list[Marked]]
+
+
+@dataclass
+class FacetValue:
+    value: Any
+    count: int
+
+
+@dataclass
+class Work:
+    clusters_opened: int
+    clusters: int
+    documents_scanned: int
+
+
+@dataclass
+class Picture:
+    """For each run of neighbouring clusters, how many of them had to be opened."""
+
+    clusters_per_cell: int
+    cells: list[int]
+
+
+@dataclass
+class Hits:
+    """`total` counts all hits. `complete` is false if a budget cut the search short."""
+
+    total: int
+    hits: list[Hit]
+    complete: bool
+    work: Work
+    seconds: float
+    facets: dict[str, list[FacetValue]]
+    picture: Picture | None
+
+
+@dataclass
+class Line:
+    number: int
+    text: str
+    count: int
+
+
+@dataclass
+class StrategyHits(Hits):
+    lines: list[Line]
+
+
+@dataclass
+class Group:
+    number: int
+    label: str
+    size: int
+    typical: list[Hit]
+
+
+@dataclass
+class Step:
+    """The groups that were gathered to reach `path`."""
+
+    path: str
+    labels: list[str]
+
+
+@dataclass
+class GroupedHits(Hits):
+    path: str
+    trail: list[Step]
+    groups: list[Group]
+
+
+@dataclass
+class Count:
+    count: int
+
+
+@dataclass
+class Document:
+    doc: dict[str, Any]
+
+
+@dataclass
+class Completions:
+    completions: list[str]
+
+
+@dataclass
+class Suggestion:
+    suggestion: str | None
+
+
+@dataclass
+class Explanation:
+    """The library's explanation, as text for people and as data."""
+
+    text: str
+    details: dict[str, Any]
+
+
+@dataclass
+class Added:
+    added: int
+    replaced: int
+
+
+@dataclass
+class Deleted:
+    deleted: int
+
+
+@dataclass
+class Model:
+    name: str
+    about: str
+
+
+@dataclass
+class Page:
+    """What the search page shows of the index, and what it may ask for."""
+
+    title: str
+    documents: int
+    fields: dict[str, Kind]
+    with_words: list[str]
+    title_field: str | None
+    body_field: str | None
+    byline: list[str]
+    facets: list[str]
+    ranges: list[str]
+    sorts: list[str]
+    models: list[Model]
+    formats: list[str]
+    max_k: int
+    max_export: int

@@ -1,0 +1,117 @@
+"""What the page shows of an index. What the user has not chosen is guessed from a sample."""
+
+from collections.abc import Iterable
+from itertools import islice
+from statistics import fmean
+from typing import NamedTuple
+
+from salton.errors import InputError
+from salton.fields.schema import ID, Kind
+from salton.formats.catalog import WRITTEN
+from salton.formats.cells import as_text, field_value
+from salton.index import Index
+from salton.server import answers
+from salton.server.settings import Settings
+
+_SAMPLE = 300
+_TITLES = ("title", "headline", "subject", "name", "question")
+_BYLINE = ("authors", "author", "year", "date", "journal", "source", "path")
+_LONGEST_LABEL = 60
+_MOST_FACETS, _MOST_RANGES, _MOST_IN_BYLINE = 5, 3, 4
+# A model that is not here is offered without a description.
+_ABOUT_MODELS = {
+    "bm25": "The standard, and the fastest.",
+    "best": "Finds the most, by also learning from the top hits.",
+    "vector": "The cosine between query and document.",
+    "share": "The query's share of a document's words.",
+    "probabilistic": "Weighs the words again by the hits that they find.",
+    "likelihood": "How likely a document is to produce the query.",
+    "inference": "Combines the belief in each word.",
+    "fuzzy": "How far a document satisfies the query.",
+}
+
+
+class _Sampled(NamedTuple):
+    """A field, and its values in the documents that have it."""
+
+    name: str
+    kind: Kind
+    is_default: bool
+    values: list[str]
+
+    @property
+    def length(self) -> float:
+        return fmean(map(len, self.values)) if self.values else 0.0
+
+    @property
+    def is_category(self) -> bool:
+        if self.kind != "text":
+            return self.kind in ("descriptor", "boolean") and bool(self.values)
+        repeats = len(set(self.values)) <= 0.7 * len(self.values)
+        return repeats and 0 < self.length <= _LONGEST_LABEL
+
+
+def check(index: Index, settings: Settings) -> None:
+    kinds = {name: field["kind"] for name, field in index.info()["fields"].items()}
+    for name in filter(None, (settings.title_field, *settings.facets)):
+        if kinds.get(name, "stored") == "stored":
+            usable = ", ".join(each for each, kind in kinds.items() if kind != "stored")
+            raise InputError(f"{name!r} is not among the indexed fields: {usable:.500}")
+    if settings.title_field == ID or kinds.get(settings.title_field, "text") != "text":
+        raise InputError(f"--title-field takes a text field, and {settings.title_field!r} is none")
+
+
+def _sampled(index: Index, fields: dict[str, dict[str, Kind]]) -> list[_Sampled]:
+    documents, sampled = list(islice(index.stream(), _SAMPLE)), []
+    for name, field in fields.items():
+        if name != ID and field["kind"] != "stored":
+            values = (as_text(field_value(document, name)) for document in documents)
+            sampled.append(
+                _Sampled(name, field["kind"], bool(field["default"]), [*filter(None, values)])
+            )
+    return sampled
+
+
+def _named(fields: Iterable[_Sampled], wanted: Iterable[str]) -> list[str]:
+    by_case = {field.name.lower(): field.name for field in fields if field.values}
+    return [by_case[name] for name in wanted if name in by_case]
+
+
+def _models() -> list[answers.Model]:
+    from salton.models import MODELS
+
+    return [answers.Model(name, _ABOUT_MODELS.get(name, "")) for name in MODELS]
+
+
+def page(index: Index, settings: Settings) -> answers.Page:
+    """Say what the search page shows, and what it may ask for"""
+    info = index.info()
+    fields = _sampled(index, info["fields"])
+    texts = [field for field in fields if field.kind == "text"]
+    title = settings.title_field or next(iter(_named(texts, _TITLES)), None)
+    prose = [field for field in texts if field.is_default and field.name != title]
+    body = max(prose, key=lambda field: field.length).name if prose else None
+    others = [field for field in fields if field.name not in (title, body)]
+    categories = [field.name for field in others if field.is_category]
+    facets = list(settings.facets) or categories[:_MOST_FACETS]
+    ordered = [field.name for field in others if field.kind in ("number", "date")]
+    ordered.sort(key=lambda name: name.lower() not in _BYLINE)
+    ranges = [name for name in ordered if name not in facets][:_MOST_RANGES]
+    short = {field.name for field in others if field.length <= _LONGEST_LABEL}
+    brief = [name for name in facets + ranges if name in short]
+    return answers.Page(
+        title=settings.title or index.path.stem,
+        documents=info["documents"],
+        fields={name: field["kind"] for name, field in info["fields"].items()},
+        with_words=[field.name for field in fields if field.kind in ("text", "descriptor")],
+        title_field=title,
+        body_field=body,
+        byline=list(dict.fromkeys(_named(others, _BYLINE) + brief))[:_MOST_IN_BYLINE],
+        facets=facets,
+        ranges=ranges,
+        sorts=ordered[:_MOST_RANGES] + ([title] if title else []),
+        models=_models(),
+        formats=list(WRITTEN),
+        max_k=settings.max_k,
+        max_export=settings.max_export,
+    )

@@ -1,0 +1,66 @@
+"""From the library's results to an answer."""
+
+from time import perf_counter
+from typing import TYPE_CHECKING, Any
+
+from salton.fields.schema import Schema
+from salton.formats.cells import field_value
+from salton.server import answers
+from salton.server.requests import Listing
+
+if TYPE_CHECKING:
+    from salton.results import Hit, Results
+    from salton.snippets import Snippet
+
+
+def _marked(snippet: "Snippet") -> answers.Marked:
+    return answers.Marked(str(snippet), snippet.spans)
+
+
+def listed_hit(hit: "Hit", asked: Listing) -> answers.Hit:
+    document: dict[str, Any] = {}
+    if asked.show is None:
+        document = hit.doc
+    for name in asked.show or ():
+        if (value := field_value(hit.doc, name)) is not None:
+            document[name] = value
+    snippet = None
+    if asked.snippet:
+        snippet = hit.snippet(asked.snippet_field, asked.snippet)
+        snippet = snippet or hit.snippet(None, asked.snippet)
+    highlights = {name: list(map(_marked, hit.highlights(name))) for name in asked.highlight}
+    shown = None if snippet is None else _marked(snippet)
+    return answers.Hit(hit.id, hit.score, document, shown, highlights)
+
+
+def _picture(results: "Results", most: int) -> answers.Picture:
+    import numpy as np
+
+    needed = results.clusters_needed()
+    width = max(-(-len(needed) // most), 1)
+    cells = np.bincount(np.flatnonzero(needed) // width, minlength=-(-len(needed) // width))
+    return answers.Picture(width, cells.tolist())
+
+
+def _check_fields(schema: Schema, names: list[str]) -> None:
+    for name in names:
+        schema.field(name)
+
+
+def listed(results: "Results", asked: Listing, start: float, skip: int = 0) -> answers.Hits:
+    """`start` is when the search began. The hits are the `k` after `skip`."""
+    total, seconds = results.total, perf_counter() - start
+    _check_fields(results._schema, [*(asked.show or ()), *asked.highlight])
+    facets = {
+        name: [answers.FacetValue(*each) for each in results.facets(name, asked.facet_k).items()]
+        for name in asked.facets
+    }
+    return answers.Hits(
+        total,
+        [listed_hit(hit, asked) for hit in results[skip : skip + asked.k]],
+        results.complete,
+        answers.Work(*results.work),
+        seconds,
+        facets,
+        _picture(results, asked.picture) if asked.picture else None,
+    )

@@ -1,0 +1,152 @@
+"""The verbs, as workers run them. A function's name, types and docstring make its route."""
+
+import gc
+from collections.abc import Callable
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+import salton
+from salton.errors import QueryError
+from salton.formats.cells import as_json
+from salton.index import Index
+from salton.server import answers, requests
+from salton.server.errors import NotFoundError
+from salton.server.listing import listed, listed_hit
+from salton.server.selecting import browsed, line_results, options_of, results_of, typed_ids
+
+
+def prepare(index: Index) -> None:
+    """Compiling must not count towards the time limit of a query."""
+    salton.warmup()
+    # Numba leaves many objects, and a full collection of them would stall a query.
+    gc.collect()
+    gc.freeze()
+
+
+def encoded(index: Index, operation: Callable[..., Any], *arguments: Any) -> bytes:
+    return as_json(operation(index, *arguments)).encode()
+
+
+def _hits(index: Index, asked: requests.Search | requests.Match | requests.Similar) -> answers.Hits:
+    start = perf_counter()
+    return listed(results_of(index, asked, asked.k, asked.offset), asked, start)
+
+
+def search(index: Index, asked: requests.Search) -> answers.Hits:
+    """Rank documents by free text"""
+    return _hits(index, asked)
+
+
+def match(index: Index, asked: requests.Match) -> answers.Hits:
+    """Find the documents that satisfy a Boolean query"""
+    return _hits(index, asked)
+
+
+def similar(index: Index, asked: requests.Similar) -> answers.Hits:
+    """Rank the other documents by their likeness to one"""
+    return _hits(index, asked)
+
+
+def count(index: Index, asked: requests.Count) -> answers.Count:
+    """Count the documents that satisfy a Boolean query"""
+    return answers.Count(index.count(asked.q, where=asked.where, prune=asked.prune))
+
+
+def strategy(index: Index, asked: requests.Strategy) -> answers.StrategyHits:
+    """Count each line of a search strategy, and give the hits of one"""
+    start, rows = perf_counter(), index.strategy(asked.lines, where=asked.where)
+    hits = listed(line_results(rows, asked, asked.k, asked.offset), asked, start)
+    lines = [answers.Line(row.number, row.text, row.count) for row in rows]
+    return answers.StrategyHits(**vars(hits), lines=lines)
+
+
+def browse(index: Index, asked: requests.Browse) -> answers.GroupedHits:
+    """Scatter hits into labelled groups"""
+    start = perf_counter()
+    step, results = browsed(index, asked)
+    groups = [
+        answers.Group(
+            each.number, each.label, each.size, [listed_hit(hit, asked) for hit in each.typical]
+        )
+        for each in step
+    ]
+    gathered = step.path.split("/")
+    trail = [
+        answers.Step("/".join(gathered[:depth]), [each.label for each in chosen])
+        for depth, chosen in enumerate(step.trail, 1)
+    ]
+    hits = listed(results, asked, start, skip=asked.offset)
+    return answers.GroupedHits(**vars(hits), path=step.path, trail=trail, groups=groups)
+
+
+def get(index: Index, asked: requests.Get) -> answers.Document:
+    """Fetch a document by its id"""
+    if (document := index.get(*typed_ids(index, [asked.id]))) is None:
+        raise NotFoundError(f"no document has the id {asked.id!r:.100}")
+    return answers.Document(document)
+
+
+def complete(index: Index, asked: requests.Complete) -> answers.Completions:
+    """Finish the last word in the commonest ways"""
+    return answers.Completions(
+        index.complete(asked.q, asked.k, field=asked.field, where=asked.where)
+    )
+
+
+def suggest(index: Index, asked: requests.Suggest) -> answers.Suggestion:
+    """Correct the spelling from the index's own words"""
+    return answers.Suggestion(index.suggest(asked.q, where=asked.where))
+
+
+def explain(index: Index, asked: requests.Explain) -> answers.Explanation:
+    """Say what each clause finds, and why a document is a hit or none"""
+    if (query := asked.search or asked.match) is None:
+        raise QueryError("give the query to explain, as search or as match")
+    [id] = [None] if asked.id is None else typed_ids(index, [asked.id])
+    options = options_of(index, query)
+    taught = [options.pop(name, None) for name in ("feedback", "relevant", "not_relevant")]
+    if options.pop("model") != "bm25" or any(taught):
+        raise QueryError("only scores of bm25 without feedback can be explained")
+    found = index.explain(query.q, id, ranked=query is asked.search, **options)
+    return answers.Explanation(str(found), found.to_dict())
+
+
+def info(index: Index) -> dict[str, Any]:
+    """Describe the index: its size, settings and fields"""
+    return index.info()
+
+
+def export(index: Index, asked: requests.Export, file: Path, most: int) -> None:
+    from salton.formats.exporting import export
+
+    if asked.path or asked.group:
+        _, results = browsed(index, asked)
+    else:
+        results = results_of(index, asked.selection, most + 1 if asked.k is None else asked.k)
+    if len(hits := results[: asked.k]) > most:
+        raise QueryError(
+            f"there are {results.total:,} hits, and this server exports at most {most:,}; "
+            "narrow the query, or take the first with k"
+        )
+    hits.reverse()
+    # A hit keeps its document, so each is let go once it is written.
+    export((hits.pop() for _ in range(len(hits))), file, asked.format)
+
+
+def add(index: Index, asked: requests.Add) -> answers.Added:
+    """Add or replace documents, in one commit"""
+    return answers.Added(*index.add(asked.documents))
+
+
+def delete(index: Index, asked: requests.Delete) -> answers.Deleted:
+    """Delete by ids or by a filter, in one commit"""
+    ids = None if asked.ids is None else typed_ids(index, asked.ids)
+    return answers.Deleted(index.delete(ids, where=asked.where))
+
+
+Operations = tuple[Callable[..., Any], ...]
+# These fit in a URL as well as in a body.
+SIMPLE: Operations = (search, match, count, similar, strategy, get, complete, suggest)
+NESTED: Operations = (explain, browse)
+WRITING: Operations = (add, delete)

@@ -1,0 +1,80 @@
+// Calls to the server.
+
+import { byId } from "./dom.js";
+
+const TOKEN = `salton token ${location.pathname}`;
+let signingIn = null;
+
+export class Problem extends Error {
+  constructor({ error, query, position }) {
+    super(error);
+    Object.assign(this, { query, position });
+  }
+}
+
+function signIn(wasWrong) {
+  signingIn ??= new Promise((resolve) => {
+    const dialog = byId("sign-in");
+    byId("token-fault").textContent = wasWrong ? "That token was refused." : "";
+    byId("token").value = "";
+    dialog.onclose = () => {
+      sessionStorage.setItem(TOKEN, byId("token").value.trim().replaceAll(/[^!-~]/g, "?"));
+      signingIn = null;
+      resolve();
+    };
+    dialog.showModal();
+  });
+  return signingIn;
+}
+
+/** POST the body, or without one, GET. */
+export async function request(verb, body, signal) {
+  const token = sessionStorage.getItem(TOKEN);
+  const headers = { "Content-Type": "application/json" };
+  if (token) headers.Authorization = `Bearer ${token}`;
+  const sent = body ? { method: "POST", body: JSON.stringify(body) } : {};
+  const response = await fetch(`api/${verb}`, { ...sent, headers, signal }).catch((error) => {
+    throw signal?.aborted ? error : new Problem({ error: "the server cannot be reached" });
+  });
+  if (response.ok) return response;
+  if (response.status === 401) {
+    await signIn(Boolean(token));
+    return request(verb, body, signal);
+  }
+  const unexplained = { error: `the server answered ${response.status}` };
+  throw new Problem(await response.json().catch(() => unexplained));
+}
+
+/** An integer past 2^53 keeps its digits: rounded, an id would name another document. */
+const exactly = (_, value, context) =>
+  Number.isInteger(value) && !Number.isSafeInteger(value) ? (context?.source ?? value) : value;
+
+export async function call(verb, body, signal) {
+  const text = await (await request(verb, body, signal)).text();
+  signal?.throwIfAborted();
+  return JSON.parse(text, exactly);
+}
+
+/** Runs one task at a time: a new one ends the one before, whose late answer is never shown. */
+export class Latest {
+  #controller = null;
+
+  cancel() {
+    this.#controller?.abort();
+  }
+
+  async run(task, onProblem = () => {}) {
+    this.cancel();
+    const { signal } = (this.#controller = new AbortController());
+    try {
+      await task((verb, body) => call(verb, body, signal));
+    } catch (error) {
+      if (signal.aborted) return;
+      if (!(error instanceof Problem)) throw error;
+      onProblem(error);
+    }
+  }
+}
+
+/** What the server says of the index: its fields, and what to show of them. */
+export const layout = {};

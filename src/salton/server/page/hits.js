@@ -1,0 +1,87 @@
+// The list of hits, and its pages.
+
+import { layout } from "./api.js";
+import { asText, byId, element, fill, label, marked, number } from "./dom.js";
+import { markButtons } from "./feedback.js";
+import { link, state, wholeNumber } from "./state.js";
+
+const NEIGHBOURS = 2;
+
+export const pageSize = () => Math.min(10, layout.max_k);
+
+export const page = () => wholeNumber("page") || 1;
+
+const heading = (hit) => hit.highlights?.[layout.title_field]?.find(({ text }) => text.trim());
+
+export const titleOf = (hit) => (heading(hit) ? marked(heading(hit)) : String(hit.id));
+
+export const opener = (hit) =>
+  link({ doc: hit.id }, { dir: "auto", "data-key": `open ${hit.id}` }, titleOf(hit));
+
+export const snippetOf = (hit) =>
+  hit.snippet?.text &&
+  hit.snippet.text !== heading(hit)?.text &&
+  element("p", { class: "snippet", dir: "auto" }, marked(hit.snippet));
+
+function byline(hit) {
+  const facts = Object.entries(hit.doc).map(([field, value]) => {
+    const isBare = layout.fields[field] === "boolean" || (typeof value === "number" && !/year/i.test(field));
+    const text = asText(value);
+    return text && element("bdi", { title: label(field) }, isBare && `${label(field)}: `, text);
+  });
+  return element("p", { class: "byline" }, facts);
+}
+
+function item(hit, rank, isScored) {
+  const id = String(hit.id);
+  const isOpened = state().getAll("opened").includes(id);
+  const score = isScored && `Score ${hit.score.toPrecision(3)}`;
+  return element(
+    "li",
+    { "data-id": id, class: isOpened ? "opened" : null },
+    element("span", { class: "rank", "aria-hidden": true }, number(rank)),
+    element("h2", {}, opener(hit)),
+    byline(hit),
+    snippetOf(hit),
+    element("p", { class: "actions" }, markButtons(id), element("span", { class: "quiet" }, score)),
+  );
+}
+
+export function showHits({ hits }, offset) {
+  const isScored = hits.some((hit) => hit.score);
+  byId("hits").start = offset + 1;
+  fill(byId("hits"), hits.map((hit, place) => item(hit, offset + place + 1, isScored)));
+}
+
+export function showPages(total) {
+  const last = Math.ceil(total / pageSize());
+  const now = page();
+  const to = (target, text, current) => {
+    const onclick = () => {
+      byId("answer").focus({ preventScroll: true });
+      scrollTo(0, 0);
+    };
+    return link({ page: target > 1 ? target : null }, { "aria-current": current, onclick }, text);
+  };
+  const near = Array.from({ length: 2 * NEIGHBOURS + 1 }, (_, step) => now - NEIGHBOURS + step);
+  const shown = [...new Set([1, ...near, last])].filter((each) => each >= 1 && each <= last);
+  const numbers = shown.map((each, place) => [
+    each - shown[place - 1] > 1 && element("span", {}, "…"),
+    to(each, number(each), each === now ? "page" : null),
+  ]);
+  const previous = now > 1 && to(Math.min(now - 1, last), "Previous");
+  fill(byId("pages"), (last > 1 || now > 1) && [previous, numbers, now < last && to(now + 1, "Next")]);
+}
+
+export function prepareHits(leave) {
+  byId("hits").addEventListener("keydown", (event) => {
+    const row = event.target.closest("li");
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.key === "ArrowDown") row.nextElementSibling?.querySelector("a").focus();
+    else if (event.key === "ArrowUp") (row.previousElementSibling?.querySelector("a") ?? leave()).focus();
+    else if (event.key === "+" || event.key === "=") row.querySelector(".yes").click();
+    else if (event.key === "-") row.querySelector(".no").click();
+    else return;
+    event.preventDefault();
+  });
+}

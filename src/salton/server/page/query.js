@@ -1,0 +1,160 @@
+// The query box: typing, completions, and errors shown in place.
+
+import { Latest } from "./api.js";
+import { byId, element, fill } from "./dom.js";
+import { go, mode, NEW_HITS, state } from "./state.js";
+
+const PAUSE = { text: 90, boolean: 250, strategy: 400 };
+const HINTS = { text: "Words or a question", boolean: 'aspirin AND NOT "heart attack*"' };
+const LAST_WORD = /[\p{L}\p{N}\p{M}]{2,}$/u;
+const OPERATOR = /^(and|or|not|near|pre)$/i;
+const AROUND_FAULT = 60;
+
+const input = byId("query");
+const list = byId("completions");
+const completing = new Latest();
+let timer;
+let chosen = -1;
+let draft = null; // The address that typing led to. More typing replaces it in the history.
+
+export const box = () => (mode() === "strategy" ? byId("lines") : input);
+
+/** Marks stay, since they may serve the next query. Their effect on the ranking does not. */
+export const asking = (q) => ({
+  ...NEW_HITS,
+  ...{ q: q || null, like: null, doc: null, opened: null, relevant: null, not_relevant: null },
+  line: null,
+});
+
+function ask(q, typing) {
+  const isNew = q !== (state().get("q") ?? "") || state().has("like");
+  go(isNew ? asking(q) : {}, { replace: draft === location.hash, force: !typing });
+  draft = typing && (isNew || draft !== null) ? location.hash : null;
+}
+
+function stopTyping() {
+  clearTimeout(timer);
+  completing.cancel();
+  offer([]);
+}
+
+function submit(q = box().value) {
+  stopTyping();
+  box().value = q;
+  ask(q, false);
+}
+
+function choose(place) {
+  chosen = place;
+  [...list.children].forEach((each, at) => each.setAttribute("aria-selected", at === place));
+  if (place < 0) input.removeAttribute("aria-activedescendant");
+  else input.setAttribute("aria-activedescendant", list.children[place].id);
+}
+
+function offer(words, before) {
+  const options = words.map((word, place) => {
+    const onpointerdown = (event) => event.preventDefault(); // The box keeps the focus.
+    const onclick = () => submit(`${before}${word} `);
+    return element("li", { role: "option", id: `word-${place}`, onclick, onpointerdown }, word);
+  });
+  fill(list, options);
+  input.setAttribute("aria-expanded", words.length > 0);
+  choose(-1);
+}
+
+/** Half a word that finds nothing is searched as its commonest completion. */
+function typed() {
+  const q = box().value;
+  const last = mode() !== "strategy" && input.selectionEnd === q.length && LAST_WORD.exec(q);
+  if (!last || (mode() === "boolean" && OPERATOR.test(last[0]))) {
+    offer([]);
+    return ask(q, true);
+  }
+  const task = async (call) => {
+    const [{ completions: words }, alone] = await Promise.all([
+      call("complete", { q: last[0], k: 6 }),
+      mode() === "text" && call("search", { q: last[0], k: 0 }),
+    ]);
+    const before = q.slice(0, last.index);
+    const others = words.filter((word) => word !== last[0].toLowerCase());
+    offer(document.activeElement === input ? others : [], before);
+    ask(words.length && alone && !alone.total ? before + words[0] : q, true);
+  };
+  completing.run(task, () => ask(q, true));
+}
+
+function pressed(event) {
+  const count = list.children.length;
+  if (event.isComposing) return;
+  if (event.key === "ArrowDown" && chosen + 1 < count) choose(chosen + 1);
+  else if (event.key === "ArrowDown") byId("hits").querySelector("a")?.focus();
+  else if (event.key === "ArrowUp" && chosen >= 0) choose(chosen - 1);
+  else if (event.key === "Enter" && chosen >= 0) list.children[chosen].click();
+  else if (event.key === "Escape" && count) offer([]);
+  else return;
+  event.preventDefault();
+}
+
+/** The query once more, with the word at fault marked. */
+function place({ query, position }) {
+  const characters = Array.from(query);
+  const start = Math.max(0, position - AROUND_FAULT);
+  const before = (start ? "…" : "") + characters.slice(start, position).join("");
+  const rest = characters.slice(position, position + AROUND_FAULT).join("");
+  const [word] = /^([\p{L}\p{N}]+|.|)/su.exec(rest);
+  const after = rest.slice(word.length) + (position + AROUND_FAULT < characters.length ? "…" : "");
+  return element("code", {}, before, element("mark", {}, word || " "), after);
+}
+
+export const sentence = ({ message }) => message.charAt(0).toUpperCase() + message.slice(1);
+
+export function showFault(problem) {
+  const isPlaced = problem?.query != null && problem.position != null;
+  fill(byId("fault"), isPlaced && place(problem), problem && element("p", {}, sentence(problem)));
+  for (const each of [input, byId("lines")]) each.setAttribute("aria-invalid", isPlaced);
+}
+
+function fitLines() {
+  byId("lines").rows = Math.min(14, Math.max(4, byId("lines").value.split("\n").length + 1));
+}
+
+/** Make the form agree with the address. */
+export function showQuery() {
+  stopTyping();
+  byId("ask").elements.mode.value = document.body.dataset.mode = mode();
+  input.hidden = mode() === "strategy";
+  byId("lines").hidden = !input.hidden;
+  input.placeholder = HINTS[mode()] ?? "";
+  box().value = state().get("q") ?? "";
+  fitLines();
+}
+
+function changeMode({ target }) {
+  // A strategy's lines make no sense as one query. The way back is the browser's.
+  const q = box().value.includes("\n") ? "" : box().value;
+  go({ ...asking(q), mode: target.value === "text" ? null : target.value });
+  showQuery();
+}
+
+export function prepareQuery() {
+  const form = byId("ask");
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    submit();
+    if (matchMedia("(pointer: coarse)").matches) box().blur(); // Puts the keyboard away.
+  });
+  byId("modes").addEventListener("change", changeMode);
+  byId("modes").addEventListener("click", ({ detail }) => detail && setTimeout(() => box().focus()));
+  byId("box").addEventListener("input", () => {
+    clearTimeout(timer);
+    completing.cancel();
+    choose(-1);
+    fitLines();
+    timer = setTimeout(typed, PAUSE[mode()]);
+  });
+  input.addEventListener("keydown", pressed);
+  input.addEventListener("blur", () => offer([]));
+  byId("lines").addEventListener("keydown", ({ key, ctrlKey, metaKey }) => {
+    if (key === "Enter" && (ctrlKey || metaKey)) submit();
+  });
+}
