@@ -39,8 +39,7 @@ def awkward_text(generator):
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.jsonl.gz", "a.ris"])
 def test_out_and_in_again_loses_nothing(tmp_path, name):
-    documents = list(salton.read(SAMPLES))
-    documents = [each for each in documents if "sold_on" not in each]  # JSON has no dates.
+    documents = list(salton.read(sorted(set(SAMPLES.iterdir()) - {SAMPLES / "table.csv"})))
     assert again(documents, tmp_path / name) == documents
 
 

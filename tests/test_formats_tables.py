@@ -211,7 +211,7 @@ def test_arrow_splits_as_the_standard_library_does(save, monkeypatch, seed):
 def test_workbooks(tmp_path, read):
     book = openpyxl.Workbook()
     book.active["B2"] = "Stock report"
-    for row, values in enumerate([list(FIRST), [*FIRST.values()][:-1] + [12]], 4):
+    for row, values in enumerate([list(FIRST), (FIRST | {"volume": 12}).values()], 4):
         for at, value in enumerate(values, 2):
             book.active.cell(row, at, value)
     book.create_sheet("Empty")

@@ -19,6 +19,11 @@ class _First(NamedTuple):
     place: int | None
 
 
+def unversioned(id: Any) -> Any:
+    """An id without the mark that tells a further version of a record from the first."""
+    return id[:-9] if type(id) is str and id[-9:-8] == "~" else id
+
+
 def notes_on_repeats(identical: int, versions: int) -> list[str]:
     counts = {
         "records that came again unchanged, and were read once": identical,

@@ -19,6 +19,7 @@ from salton.formats.finding import PASSED_OVER, Found, Paths, as_paths, distinct
 from salton.formats.ledger import Entry
 from salton.formats.options import ReadOptions, checked
 from salton.formats.reading import Files
+from salton.formats.repeats import unversioned
 
 
 @dataclass
@@ -60,32 +61,37 @@ class _Sync:
 
     def run(self, paths: list[Path]) -> None:
         listed = distinct_files(paths, self._run)
-        found = recognise(listed, self._report.unknown)
         self._forget_vanished(paths, set(map(_key, listed)))
-        tracked = [
+        # A file that is known and unchanged is not even opened.
+        known = {file for file in listed if not listed[file] and _key(file) in self._before}
+        unchanged = self._unchanged(known)
+        found = self._recognised(listed, listed.keys() - unchanged)
+        tracked = known | {
             file
             for file, format in found.items()
             if not file.is_stream and (format.holds == "document" or not listed[file])
-        ]
-        unchanged = self._unchanged(tracked)
-        for file in found if tracked else ():
+        }
+        unchanged |= self._unchanged(tracked - known)
+        for file in listed if tracked else ():
             file.ids = []
         changed = {file: found[file] for file in found if file not in unchanged}
         self._report.added, self._report.replaced = self._read(changed)
         # Files that share an id decide its document together, so they are read together.
-        entangled = self._entangled(found, unchanged)
-        provisional: set[Any] = set()
-        if entangled & unchanged:
-            provisional.update(*(file.ids or () for file in entangled))
-            restored, _ = self._read({file: found[file] for file in found if file in entangled})
+        entangled = self._entangled(list(listed), unchanged)
+        provisional = {id for file in entangled for id in file.ids or ()}
+        if entangled:
+            restored, _ = self._read(self._recognised(listed, entangled))
             self._report.added += restored
             self._report.replaced -= min(restored, self._report.replaced)
-        for file in tracked:
-            if file not in unchanged or file in entangled:
-                self._record(file)
-        self._remove_stale(found, provisional)
+        for file in tracked - (unchanged - entangled):
+            self._record(file)
+        self._remove_stale(list(listed), provisional)
         self._report.unchanged = len(_ids(self._after[_key(file)] for file in unchanged))
         ledger.save(self._transaction, self._after)
+
+    def _recognised(self, listed: dict[InputFile, bool], chosen: set[InputFile]) -> Found:
+        in_order = {file: is_named for file, is_named in listed.items() if file in chosen}
+        return recognise(in_order, self._report.unknown)
 
     def _forget_vanished(self, paths: list[Path], present: set[bytes]) -> None:
         for folder in (path.resolve() for path in paths if str(path) != "-" and path.is_dir()):
@@ -98,7 +104,7 @@ class _Sync:
                     if not (is_hidden and (folder / inside).is_file()):
                         self._after.pop(key, None)
 
-    def _unchanged(self, tracked: list[InputFile]) -> set[InputFile]:
+    def _unchanged(self, tracked: set[InputFile]) -> set[InputFile]:
         """The files that are as they were, and whose documents nobody has deleted."""
         same = []
         for file in tracked:
@@ -116,26 +122,22 @@ class _Sync:
         added, replaced = self._transaction.add(Files(files, self._run)) if files else (0, 0)
         return added, replaced
 
-    def _entangled(self, found: Found, unchanged: set[InputFile]) -> set[InputFile]:
-        """The files whose ids others hold too, if any of those others has changed or gone."""
+    def _entangled(self, files: list[InputFile], unchanged: set[InputFile]) -> set[InputFile]:
+        """The files that share ids, if an unchanged one shares any with a changed or removed one."""
         if not unchanged:
             return set()
-        ids = {file: {*(file.ids or ())} for file in found}
-        for file in found:
+        ids = {file: set(map(unversioned, file.ids or ())) for file in files}
+        for file in files:
             if earlier := self._before.get(_key(file)):
-                ids[file].update(earlier.ids)
-        touched = _ids(entry for key, entry in self._before.items() if key not in self._after)
-        touched.update(*(ids[file] for file in found if file not in unchanged))
-        if all(touched.isdisjoint(ids[file]) for file in unchanged):
+                ids[file].update(map(unversioned, earlier.ids))
+        removed = _ids(entry for key, entry in self._before.items() if key not in self._after)
+        touched = set(map(unversioned, removed))
+        touched.update(*(ids[file] for file in files if file not in unchanged))
+        affected = {file for file in unchanged if not touched.isdisjoint(ids[file])}
+        if not affected:
             return set()
         holders = Counter(chain.from_iterable(ids.values()))
-        shared = {id for id, count in holders.items() if count > 1}
-        return {
-            file
-            for file in found
-            if not shared.isdisjoint(ids[file])
-            or (file in unchanged and not touched.isdisjoint(ids[file]))
-        }
+        return affected | {file for file in files if any(holders[id] > 1 for id in ids[file])}
 
     def _record(self, file: InputFile) -> None:
         entry, ids = self._after[_key(file)], file.ids or []
@@ -144,16 +146,16 @@ class _Sync:
             entry.digest, ids = "", ids + (earlier.ids if earlier else [])
         entry.ids = ledger.unique(ids)
 
-    def _remove_stale(self, found: Found, dropped: set[Any]) -> None:
+    def _remove_stale(self, files: list[InputFile], dropped: set[Any]) -> None:
         for key, earlier in self._before.items():
             if (now := self._after.get(key)) is None or now.ids is not earlier.ids:
                 dropped |= set(earlier.ids).difference(now.ids if now else ())
         if not dropped:
             return
-        here = {_key(file) for file in found}
+        here = {_key(file) for file in files}
         for key, entry in self._after.items():
             if key not in here and not dropped.isdisjoint(entry.ids):
                 entry.digest = ""  # Its own version of the document returns when it is next read.
         dropped -= _ids(self._after.values())
-        dropped.difference_update(*(file.ids or () for file in found))
+        dropped.difference_update(*(file.ids or () for file in files))
         self._report.removed = self._transaction.delete(list(dropped)) if dropped else 0

@@ -47,7 +47,7 @@ def _tables(file: InputFile) -> Iterator[Table]:
         elif hidden := [title for title in book.sheet_names if title not in titles]:
             file.note(f"left out hidden sheets, which --sheet can name: {', '.join(hidden)}")
         for title in titles:
-            sheet = book.get_sheet_by_name(title)
+            sheet = book.get_sheet_by_name(title, load_merged_cells=False)
             name = f"{file.name}, sheet {title!r}" if len(book.sheet_names) > 1 else file.name
             filled = (row for row in _rows(sheet) if any(row.cells)) if sheet.start else iter(())
             head = list(islice(filled, HEAD_ROWS + (file.options.get("header") or 0)))

@@ -32,9 +32,10 @@ def find_delimiter(start: str, usual: str) -> str:
         widths = [len(row) for row in islice(filter(None, reader), HEAD_ROWS)]
         counts = Counter(width for width in widths if width > 1)
         width, count = max(counts.items(), key=lambda item: item[::-1], default=(0, 0))
-        if delimiter != usual and 2 * count <= len(widths) and widths[:1] != [width]:
+        cuts_first = max(widths[:1], default=0) > 1
+        if delimiter != usual and 2 * count <= len(widths) and not cuts_first:
             return 0, 0  # A few stray ones in a table of one column.
-        return count, width
+        return count + cuts_first, width
 
     return max(dict.fromkeys([usual, ",", ";", "\t", "|"]), key=regularity)
 

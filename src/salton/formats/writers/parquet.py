@@ -1,5 +1,6 @@
 """Parquet. A column whose values share no Arrow type holds each as text, or else as JSON."""
 
+import json
 from collections.abc import Iterable
 from datetime import date, datetime, time
 from typing import IO, Any
@@ -24,8 +25,8 @@ def _column(rows: list[Document], name: Any) -> list[Any]:
 
 
 def _as_text(rows: list[Document], name: Any) -> list[str | None]:
-    values = (row.get(name) for row in rows)
-    return [each if each is None or type(each) is str else as_json(each) for each in values]
+    texts = (None if row.get(name) is None else as_json(row[name]) for row in rows)
+    return [json.loads(text) if text and text.startswith('"') else text for text in texts]
 
 
 def write(documents: Iterable[Document], stream: IO[bytes]) -> None:
