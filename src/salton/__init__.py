@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from salton.formats.database import read_sql
     from salton.formats.exporting import export
     from salton.formats.reading import read
+    from salton.formats.thesauri import read_thesaurus
     from salton.index import Index
     from salton.results import Hit, Results
     from salton.warming import warmup
@@ -36,6 +37,7 @@ _MODULES = {
     "export": "formats.exporting",
     "read": "formats.reading",
     "read_sql": "formats.database",
+    "read_thesaurus": "formats.thesauri",
     "warmup": "warming",
 }
 
@@ -59,6 +61,7 @@ __all__ = [
     "query",
     "read",
     "read_sql",
+    "read_thesaurus",
     "warmup",
 ]
 

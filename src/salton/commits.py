@@ -39,7 +39,12 @@ class Commits:
             return before[2]
         known = {each.entry.file: each for each in before[2].snapshot.segments} if before else {}
         segments = [open_segment(path, entry, known.get(entry.file)) for entry in manifest.segments]
-        attachments = {name: PagedFile(path, file) for name, file in manifest.attachments.items()}
+        kept = before[2].snapshot.attachments.values() if before else ()
+        mapped = {file.path.name: file for file in kept}
+        attachments = {
+            name: mapped.get(file.name) or PagedFile(path, file)
+            for name, file in manifest.attachments.items()
+        }
         same_schema = before and before[1].schema == manifest.schema
         schema = (
             before[2].snapshot.schema if before and same_schema else decode_schema(manifest.schema)

@@ -23,6 +23,7 @@ from salton.storage.manifest import Manifest
 from salton.tuning import log
 
 if TYPE_CHECKING:
+    from salton.browsing.related import Related
     from salton.browsing.steps import Browsing
     from salton.explaining.report import Explanation
     from salton.formats.duplicates import Duplicates
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from salton.results import Results
     from salton.sources import Progress
     from salton.strategies import Strategy
+    from salton.thesaurus.concepts import Thesaurus
     from salton.transaction import Transaction
     from salton.tuning.report import Optimization
 
@@ -182,18 +184,22 @@ class Index:
         stopwords: Iterable[str] | None = None,
         prune: bool = True,
         budget: int | None = None,
+        thesaurus: bool = True,
     ) -> "Results":
         """Rank documents by free text, which has no operators.
 
         `where` filters before the cut. `stopwords` replaces the index's list. `prune=False` scans
         every cluster for the same answer. `budget` opens at most that many, and is approximate.
         `sort="year"` orders the hits by a field instead, and `"-year"` from the highest down.
+        `thesaurus=False` leaves out the synonyms and narrower terms of the index's thesaurus.
 
         `model` is a name such as "best" or "likelihood:mu=2000", or one of `salton.models`.
         `feedback=10` adds words from the best ten hits to the query. `relevant` and `not_relevant`
         move it towards and away from the documents with those ids.
         """
         searcher, choice = self._commits.searcher(), None
+        if not thesaurus:
+            searcher = searcher.without_thesaurus()
         if model != "bm25" or feedback or relevant is not None or not_relevant is not None:
             choice = model, feedback, relevant, not_relevant
         results = searcher.search(
@@ -229,10 +235,13 @@ class Index:
         stopwords: Iterable[str] | None = None,
         prune: bool = True,
         budget: int | None = None,
+        thesaurus: bool = True,
         threads: int | None = None,
     ) -> list["Results"]:
         """`search` each text, on one commit and on all cores."""
         searcher = self._commits.searcher()
+        if not thesaurus:
+            searcher = searcher.without_thesaurus()
         choice = (model, feedback) if model != "bm25" or feedback else None
         texts = list(texts) if isinstance(texts, Iterator) else texts
         results = searcher.search_many(
@@ -349,6 +358,25 @@ class Index:
 
         return browse(self._commits.searcher(), hits, where, groups, path)
 
+    def terms(self, id: Any) -> dict[str, int]:
+        """A document's terms with their counts, commonest first. Synonyms count as one."""
+        from salton.browsing.terms import terms_of
+
+        return terms_of(self._commits.searcher(), id)
+
+    def related(self, term: str, k: int = 10) -> list["Related"]:
+        """The terms that share most of their documents with a term."""
+        from salton.browsing.related import related
+
+        return related(self._commits.searcher().snapshot, term, k)
+
+    @property
+    def thesaurus(self) -> "Thesaurus | None":
+        """What `set_thesaurus` stored."""
+        from salton.thesaurus.stored import thesaurus_of
+
+        return thesaurus_of(self._commits.searcher().snapshot)
+
     # Writing. Each call is one atomic, durable commit.
 
     def transaction(
@@ -415,6 +443,18 @@ class Index:
     def request_log(self) -> log.RequestLog:
         """The texts searched for, which are kept only after `request_log.start()`."""
         return log.RequestLog(self._folder, self.transaction)
+
+    def set_thesaurus(self, source: str | PathLike[str] | Iterable[Any] | None) -> None:
+        """Replace the thesaurus by a file's or by a list of entries. None removes it.
+
+        An entry is like {"term": "car", "synonyms": ["automobile"], "narrower": ["taxi"]}.
+        """
+        from salton.formats.thesauri import as_thesaurus
+        from salton.thesaurus.stored import THESAURUS, encoded
+
+        data = None if source is None else encoded(as_thesaurus(source))
+        with self.transaction() as changes:
+            changes.attach(THESAURUS, data)
 
     def rebuild(self, *, progress: "Progress | None" = None, **settings: Unpack[Settings]) -> None:
         """Index the stored documents again. Settings that are not given stay."""

@@ -23,6 +23,7 @@ STRATEGY_LINES = 2000
 STRATEGY_BYTES = 16 * 2**20
 # "Did you mean" looks at this many different words of a text.
 SUGGESTED_WORDS = 64
+THESAURUS_TERM_CHARACTERS = 500
 QUERY_MEMORY = 4 * 2**30
 HIGHEST_K1 = 1e6
 # Taken as relevant, or marked relevant, or marked not relevant.

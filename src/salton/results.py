@@ -18,6 +18,7 @@ from salton.search.ranking import Ranking
 from salton.search.sorting import Ordering
 from salton.segment.lookup import ids_of
 from salton.snippets import Highlighter, Snippet
+from salton.thesaurus.boolean import expanded
 
 
 class Work(NamedTuple):
@@ -152,7 +153,8 @@ class Results(Sequence[Hit]):
             question = self._question
             stems = question.shown if question.query is None else ()
             analyzer = question.snapshot.schema.analyzer
-            self._highlighting = Highlighter(analyzer, stems, question.query)
+            query = question.query and expanded(question.snapshot, question.query)
+            self._highlighting = Highlighter(analyzer, stems, query)
         return self._highlighting
 
     def __len__(self) -> int:

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from copy import copy
 from functools import lru_cache
 from numbers import Real
 from typing import Any
@@ -28,10 +29,12 @@ from salton.search.ranking import UNFILTERED, Ranking, filter_of, rank, rank_man
 from salton.search.scope import Scope
 from salton.search.sorting import Ordering, first_hits, read_order
 from salton.search.streaming import stream_documents
+from salton.search.synonyms import expanded_boosts
 from salton.segment.frequencies import DEFAULT_B, DEFAULT_K1
 from salton.segment.lexicon import MISSING
 from salton.segment.lookup import find_ids, id_key
 from salton.segment.reader import Snapshot
+from salton.thesaurus.stored import THESAURUS
 from salton.workers import cores, workers
 
 _QUERIES_AT_ONCE = 64
@@ -55,7 +58,14 @@ class Searcher:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self._analyzer = snapshot.schema.analyzer
+        self.uses_thesaurus = THESAURUS in snapshot.attachments
         self._requests: dict[tuple[Any, ...], Request] = {}
+
+    def without_thesaurus(self) -> "Searcher":
+        """For free text that is to be searched as it was typed."""
+        literal = copy(self)
+        literal.uses_thesaurus = False
+        return literal
 
     def request(self, *options: Any) -> Request:
         """For k, offset, k1, b, prune and budget. Checking them would take as long as a search."""
@@ -91,6 +101,8 @@ class Searcher:
             raise QueryError(f"search takes a string, not {type(text).__name__}")
         if stopwords is not None:
             stopwords = (_stop_set_of_tuple if type(stopwords) is tuple else stop_set)(stopwords)
+        if self.uses_thesaurus:
+            return expanded_boosts(self.snapshot, text, stopwords)
         stems = self._analyzer.query_stems(text, stopwords)
         boosts = dict.fromkeys(stems, 1.0)
         return boosts if len(boosts) == len(stems) else Counter(stems)

@@ -12,12 +12,13 @@ from salton.browsing.places import places_of
 from salton.browsing.scatter import Pile, scatter
 from salton.errors import QueryError
 from salton.query.filters import Where
+from salton.query.options import whole_number
 from salton.query.tree import And, Query
 from salton.results import Results
 from salton.search.plan import Found
 from salton.search.question import Question
 from salton.search.ranking import NO_RANKING, Ranking
-from salton.searcher import Searcher, whole_number
+from salton.searcher import Searcher
 from salton.segment.frequencies import DEFAULT_B, DEFAULT_K1
 from salton.segment.reader import Bitmap, bitmap_of
 

@@ -13,6 +13,7 @@ from salton.cli import (
     queries,
     searching,
     serving,
+    thesaurus,
     tuning,
     upkeep,
 )
@@ -28,6 +29,7 @@ __all__ = [
     "queries",
     "searching",
     "serving",
+    "thesaurus",
     "tuning",
     "upkeep",
 ]

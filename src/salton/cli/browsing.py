@@ -7,6 +7,7 @@ import click
 import salton
 from salton.cli import options
 from salton.cli.app import app
+from salton.cli.documents import typed_id
 
 
 @app.command()
@@ -50,3 +51,35 @@ def browse(
             hits = (index.search if ranked else index.match)(query, k, where=where)
             step = index.browse(hits, groups=groups, path=steps)
         write_step(step, form)
+
+
+@app.command()
+@options.index
+@click.argument("typed", metavar="ID")
+@options.most(None, "How many terms to give.  [default: all]")
+@options.output_format("text", "csv", "jsonl")
+def terms(path: Path, typed: str, k: int | None, form: str) -> None:
+    """List a document's terms, and how often each comes."""
+    from salton.cli.output.tables import write_table
+
+    with salton.Index.open(path) as index:
+        counts = index.terms(typed_id(index, typed))
+    write_table(("term", "count"), list(counts.items())[:k], form)
+
+
+@app.command()
+@options.index
+@click.argument("words", metavar="TERM...", nargs=-1, required=True)
+@options.most(10, "How many terms to give.")
+@options.output_format("text", "csv", "jsonl")
+def related(path: Path, words: tuple[str, ...], k: int, form: str) -> None:
+    """List the terms that share most of their documents with a term.
+
+    The score is the documents with both terms over the documents with either.
+    """
+    from salton.cli.output.tables import write_table
+
+    with salton.Index.open(path) as index:
+        found = index.related(" ".join(words), k)
+    rows = [each._replace(score=round(each.score, 4)) for each in found]
+    write_table(("term", "score", "documents"), rows, form)

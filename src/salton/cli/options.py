@@ -78,6 +78,11 @@ where = click.option(
 prune = click.option(
     "--prune/--no-prune", default=True, help="--no-prune scans every cluster, for the same answer."
 )
+thesaurus = click.option(
+    "--thesaurus/--no-thesaurus",
+    default=True,
+    help="--no-thesaurus leaves out the index's synonyms and narrower terms.",
+)
 timeout = click.option(
     "--timeout",
     type=click.FloatRange(min=0),

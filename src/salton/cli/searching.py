@@ -47,6 +47,7 @@ _presentation = options.together(
     metavar="WORD,...",
     help="Words to leave out of the text; '' keeps all.  [default: the index's]",
 )
+@options.thesaurus
 @click.option("--budget", type=int, metavar="N", help="Open at most N clusters: approximate.")
 @options.prune
 @_presentation

@@ -14,6 +14,7 @@ from salton.search.plan import AllOf, Node
 from salton.search.planner import Planner
 from salton.search.wordlists import commonest
 from salton.segment.reader import Bitmap, Snapshot
+from salton.thesaurus.boolean import expansion
 
 
 class Counted(NamedTuple):
@@ -36,6 +37,8 @@ class ClauseCounter:
         shown = query if fields is None or type(query) is tree.In else tree.In(fields, query)
         while type(query) in (tree.In, tree.Boost):
             fields, query = getattr(query, "fields", fields), query.query
+        if type(query) is tree.Expand:
+            query = expansion(self._snapshot, query)
         kind, planner = type(query), Planner(self._snapshot)
         if kind in (tree.And, tree.Or, tree.Not):
             hits = np.zeros_like(self._live) if kind is tree.Or else self._live.copy()

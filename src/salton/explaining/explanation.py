@@ -15,6 +15,7 @@ from salton.fields.values import native
 from salton.query.filters import Where, filter_query
 from salton.query.tree import Query
 from salton.search.planner import Planner, as_tree
+from salton.search.synonyms import described_additions
 from salton.searcher import Searcher
 from salton.segment.lexicon import MISSING
 from salton.segment.lookup import find_ids, id_key
@@ -35,6 +36,7 @@ def explain(
         results = searcher.search(text, _USUAL_K, where, 0, k1, b, None, True, None)
         boosts = searcher.boosts(text)
         counted, notes = _count_stems(snapshot, counter, boosts), _stop_words(snapshot, text)
+        notes += described_additions(snapshot, text) if searcher.uses_thesaurus else ()
     else:
         results = searcher.match(query, 0, where, 0, k1, b, True)
         planner = Planner(snapshot)

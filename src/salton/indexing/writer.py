@@ -119,7 +119,9 @@ class Writer:
     def snapshot(self) -> Snapshot:
         """The index with all changes so far."""
         self._flush(algorithm_s)
-        return Snapshot(self.schema, self.segments)
+        path = self._folder.path
+        attachments = {name: PagedFile(path, file) for name, file in self._attachments.items()}
+        return Snapshot(self.schema, self.segments, attachments)
 
     def _flush(self, arrange: Arrange) -> None:
         if self._builder is None:

@@ -10,7 +10,7 @@ _LETTER = r"[^\W\d_]"
 _FIELD_FIRST = "name the field first, as in title:word or title,abstract:(a OR b)"
 _HEADING = (
     'name the descriptor field, as in mesh:"Heart Failure"; '
-    "join narrower headings to it with OR, or end it with *"
+    'add narrower headings with OR, or from a thesaurus with mesh:"Heart Failure"/exp'
 )
 _PROXIMITY = 'write a NEAR/3 b for either order, a PRE/3 b for this order, or "a b" for a phrase'
 _RANGE = "write a range as field:low..high, field:>=low or field:<high"

@@ -6,7 +6,7 @@ from salton import limits
 from salton.errors import QueryError
 from salton.query import foreign
 from salton.query.lexer import QUOTED, QUOTES, unquote
-from salton.query.tree import Equals, Fuzzy, Present, Query, Range, Wildcard, Words
+from salton.query.tree import Equals, Expand, Fuzzy, Present, Query, Range, Wildcard, Words
 
 _NAME = rf"(?:{QUOTED}|[\w@$][^\s,:=<>~^|&\[\]{{}}{QUOTES}]*+)"
 # The colons of a time do not end a field's name.
@@ -16,6 +16,7 @@ _QUOTED = re.compile(QUOTED, re.DOTALL)
 _QUOTE = re.compile(f"[{QUOTES}]")
 _BOOST = re.compile(r"[0-9]+(?:\.[0-9]+)?|\.[0-9]+")
 _FUZZY = re.compile(r"([^*?~]+)~([0-9]+)")
+_EXPANDED = re.compile(rf"({QUOTED}|[^{QUOTES}]+)/((?i:syn|exp))", re.DOTALL)
 _SIGNED_NUMBER = re.compile(r"[-+]\.?[0-9][0-9.]*(?:[eE][-+]?[0-9]+)?")
 _END = rf"(?:{QUOTED}|(?>(?:\.?[\w:+/-]+)+)|\*)"
 _BETWEEN = re.compile(rf"({_END})?\.\.(?!\.)({_END})?", re.DOTALL)
@@ -56,7 +57,12 @@ def read_value(value: str, query: str, position: int) -> Query:
 
 
 def read_text(value: str, query: str, position: int) -> Query:
-    """A word, a phrase, a wildcard or a fuzzy word."""
+    """A word, a phrase, a wildcard, a fuzzy word or a term of the thesaurus."""
+    if "/" in value and (found := _EXPANDED.fullmatch(value)):
+        term = None if _EXPANDED.fullmatch(found[1]) else read_text(found[1], query, position)
+        if type(term) is not Words:
+            raise QueryError(f"/{found[2]} goes after a plain word or phrase", query, position)
+        return Expand(term.text, found[2].lower() == "exp", position)
     if _QUOTE.search(value):
         value = _quoted(value, 0, query, position)
         if not value.strip():

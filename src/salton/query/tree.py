@@ -44,6 +44,14 @@ class Fuzzy(Query, frozen=True):
     position: int | None = None
 
 
+class Expand(Query, frozen=True):
+    """A term of the index's thesaurus or any synonym; with `narrower`, or any term below it."""
+
+    text: str
+    narrower: bool = False
+    position: int | None = None
+
+
 class Near(Query, frozen=True):
     """Both sides, not overlapping, with at most `distance` words between them."""
 

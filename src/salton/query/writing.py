@@ -51,6 +51,8 @@ def _leaf(query: Any) -> str:
             return _bare(text, "*?")
         case tree.Fuzzy(text, distance):
             return f"{text}~{distance}"
+        case tree.Expand(text, narrower):
+            return f"{_leaf(tree.Words(text))}/{'exp' if narrower else 'syn'}"
         case tree.Equals(value):
             return f"={_quoted(str(value))}"
         case tree.Line(number):

@@ -16,12 +16,13 @@ from salton.fields.values import native, texts_of, value_key
 from salton.query import tree
 from salton.query.filters import Where, filter_query
 from salton.query.parser import parse
-from salton.query.tree import Equals, Fuzzy, Near, Query, Range, Wildcard, Words
+from salton.query.tree import Equals, Expand, Fuzzy, Near, Query, Range, Wildcard, Words
 from salton.query.walk import check_depth
 from salton.search.leaves import Leaves, misfit
 from salton.search.plan import AllOf, AnyOf, Check, Leaf, Node, NoneOf, Plan
 from salton.search.program import JOIN, NARROW, OCCUR, UNION
 from salton.segment.reader import Bitmap, Snapshot, bitmap_of
+from salton.thesaurus.boolean import expansion
 
 # The fields that an `In` names, or None for the default ones.
 Aim = Sequence[KnownField] | None
@@ -138,6 +139,8 @@ class Planner:
             fields = self._schema.searched if aim is None else aim
             return AnyOf([self._value(query, field) for field in fields])
         if kind not in (Words, Wildcard, Fuzzy) or not isinstance(query.text, str):
+            if kind is Expand:
+                return self._node(expansion(self.leaves.snapshot, query, self._text), aim, boost)
             raise QueryError(f"{query!r:.60} is not a query; put text into Words(text)")
         if kind is Words and boost > 0 and (aim is None or any(f.has_words for f in aim)):
             self._scored.append((query.text, boost))
@@ -204,6 +207,8 @@ class Planner:
         if kind is Near:
             return self._near(query, aim, boost)
         if kind not in (Words, Wildcard, Fuzzy) or not isinstance(query.text, str):
+            if kind is Expand:
+                return self._side(expansion(self.leaves.snapshot, query, self._text), aim, boost)
             raise QueryError("NEAR and PRE take words, phrases, groups with OR and other NEARs")
         for field in aim or ():
             if not field.has_words:

@@ -1,0 +1,83 @@
+"""What a thesaurus adds to free text.
+
+An added term is ranked like typed words, by its stems. Together they weigh a share of the words
+that they stand for, or of their own weight if that is less, so that neither a rare synonym nor a
+long one can take the query over.
+"""
+
+import math
+from collections import Counter
+from typing import NamedTuple
+
+from salton.analysis.analyzer import ranked_words
+from salton.search.stems import document_frequencies
+from salton.segment.reader import Snapshot
+from salton.thesaurus.concepts import Alternative
+from salton.thesaurus.stored import recogniser_of
+
+SHARES = {"synonym": 0.8, "narrower": 0.5}
+
+
+class Addition(NamedTuple):
+    """`stems` are those of the alternative that the text lacks, and each gets the `boost`."""
+
+    typed: str
+    alternative: Alternative
+    stems: list[str]
+    boost: float
+
+
+def _stems(snapshot: Snapshot, words: list[str], dropped: frozenset[str]) -> list[str]:
+    stems = snapshot.schema.analyzer.stems([word for word in words if word not in dropped])
+    return list(dict.fromkeys(stems))
+
+
+def _rarities(snapshot: Snapshot, stems: list[str]) -> dict[str, float]:
+    pairs = zip(stems, document_frequencies(snapshot, stems), strict=True)
+    return {stem: math.log((snapshot.documents + 1) / (holders + 0.5)) for stem, holders in pairs}
+
+
+def additions(snapshot: Snapshot, text: str, stopwords: frozenset[str] | None) -> list[Addition]:
+    if (recogniser := recogniser_of(snapshot)) is None:
+        return []
+    analyzer, words = snapshot.schema.analyzer, ranked_words(text)
+    mentions = recogniser.mentions(text, words, analyzer.stems(words))
+    dropped = analyzer.stopwords if stopwords is None else stopwords
+    present, found = set(analyzer.query_stems(text, dropped)), []
+    for typed, concepts in {tuple(words[start:end]): each for start, end, each in mentions}.items():
+        own = _stems(snapshot, list(typed), dropped)
+        offered = {
+            alternative: _stems(snapshot, ranked_words(alternative.term), dropped)
+            for alternative in recogniser.thesaurus.alternatives(concepts, narrower=True)
+        }
+        rarity = _rarities(snapshot, list(set(own).union(*offered.values())))
+        for alternative, stems in offered.items():
+            new = [stem for stem in stems if stem not in present]
+            replaced = sum(rarity[stem] for stem in own if stem not in stems) if own else math.inf
+            # A term that contains the typed one is found already.
+            if new and replaced:
+                share = min(1.0, replaced / sum(rarity[stem] for stem in new))
+                boost = SHARES[alternative.relation] * share
+                found.append(Addition(" ".join(typed), alternative, new, boost))
+    return found
+
+
+def expanded_boosts(
+    snapshot: Snapshot, text: str, stopwords: frozenset[str] | None
+) -> dict[str, float]:
+    """A stem that several terms add gets the highest of their boosts."""
+    boosts: dict[str, float] = dict(Counter(snapshot.schema.analyzer.query_stems(text, stopwords)))
+    for addition in additions(snapshot, text, stopwords):
+        for stem in addition.stems:
+            boosts[stem] = max(boosts.get(stem, 0.0), addition.boost)
+    return boosts
+
+
+def described_additions(snapshot: Snapshot, text: str) -> list[str]:
+    """A sentence for each term of the text that the thesaurus adds to."""
+    by_typed: dict[str, list[str]] = {}
+    for typed, (term, relation), _, boost in additions(snapshot, text, None):
+        by_typed.setdefault(typed, []).append(f"{term} ({relation}, boost {boost:.2g})")
+    return [
+        f"For {typed!r} the thesaurus adds {'; '.join(own)}." for typed, own in by_typed.items()
+    ]
