@@ -131,6 +131,19 @@ def test_spellings(read, cells, values):
     assert [row.get("value") for row in read(column(cells))] == values
 
 
+@pytest.mark.parametrize("seed", range(40))
+def test_plain_columns_are_read_as_one_value_at_a_time_would_be(read, monkeypatch, seed):
+    generator = random.Random(seed)
+    plain = [["0", "-7", "2020"], ["2020", "1999"], ["1.5", "2.000", "-0.25"], ["2024-01-31"]]
+    odd = ["", "1,5", "1.234", "2024-02-30", "2024-03", "07", "1\n2", "13/01/2024", "(2)"]
+    cells = generator.choices(generator.choice(plain), k=20)
+    cells.insert(generator.randrange(20), generator.choice(odd))
+    monkeypatch.setattr("salton.formats.tables.layout.PART_BYTES", 100)
+    at_once = repr(read(column(cells)))
+    monkeypatch.setattr("salton.formats.tables.judging._at_once", lambda *_: None)
+    assert repr(read(column(cells))) == at_once
+
+
 def test_a_doubt_names_its_value_and_the_option(read):
     dates, numbers = column(["01/02/2024"]), column(["7", "1.234"], ";")
     with pytest.raises(salton.InputError, match=r"line 2, field 'value': '01/02/2024'.*--dates"):

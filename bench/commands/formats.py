@@ -1,8 +1,8 @@
 """Time indexing from CSV and Parquet beside JSON Lines, and every reader at two sizes.
 
-The tables hold the corpus with a column of years and one of dates added, since judging such
-columns costs a second pass. Each reading is a process of its own, timed after its imports; memory
-is the whole process's.
+The corpus is indexed as it is, and with a column of years and one of dates added, since judging
+such columns costs a second pass. Each reading is a process of its own, timed after its imports;
+memory is the whole process's.
 """
 
 import sys
@@ -40,17 +40,16 @@ def add_options(parser: ArgumentParser) -> None:
 
 def _dated(row: int, document: Document) -> Document:
     day = date(1990, 1, 1) + timedelta(days=row * 7919 % 12_000)
-    return document | {"year": day.year, "added": day.isoformat()}
+    return document | {"year": day.year, "added": day}
 
 
-def _print_tables(options: Namespace, documents: list[Document], scratch: Path) -> None:
+def _print_tables(options: Namespace, title: str, documents: list[Document], scratch: Path) -> None:
     def build(source: Path) -> child.Cost:
         return child.run(module(SALTON).build_command(cleared(scratch / "index"), source))
 
     files = {format: scratch / f"all.{format}" for format in TABLES}
     for format, path in files.items():
-        typed = (each | {"added": date.fromisoformat(each["added"])} for each in documents)
-        WRITERS[format](path, list(typed) if format == "parquet" else documents)
+        WRITERS[format](path, documents)
     WRITERS["jsonl"](scratch / "warm.jsonl", documents[:1000])
     build(scratch / "warm.jsonl")
     rounds = [
@@ -67,7 +66,9 @@ def _print_tables(options: Namespace, documents: list[Document], scratch: Path) 
         ]
         for format, cost in best.items()
     ]
-    report.table("`salton index`", ["format", "MB", "s", "to jsonl", "peak memory, MB"], rows)
+    report.table(
+        f"`salton index`, {title}", ["format", "MB", "s", "to jsonl", "peak memory, MB"], rows
+    )
 
 
 def _reading(format: str, documents: list[Document], scratch: Path, rounds: int) -> list[float]:
@@ -111,10 +112,12 @@ def run(options: Namespace) -> None:
     child.use_two_cores()
     corpus = shared.chosen_corpus(options)
     most = GROWTH * options.documents if options.only == "growth" else None
-    documents = [_dated(*each) for each in enumerate(islice(corpus.documents(), most))]
+    documents = list(islice(corpus.documents(), most))
+    dated = [_dated(*each) for each in enumerate(documents)]
     report.setting(f"{corpus.path.name}, {len(documents):,} documents")
     with corpus.scratch() as scratch:
         if options.only != "growth":
-            _print_tables(options, documents, scratch)
+            _print_tables(options, "the corpus", documents, scratch)
+            _print_tables(options, "with years and dates", dated, scratch)
         if options.only != "tables":
-            _print_growth(options, documents[: GROWTH * options.documents], scratch)
+            _print_growth(options, dated[: GROWTH * options.documents], scratch)

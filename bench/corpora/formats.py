@@ -9,7 +9,7 @@ from html import escape
 from pathlib import Path
 
 import salton
-from bench.files import Document, write_documents
+from bench.files import Document
 
 Writer = Callable[[Path, list[Document]], object]
 _LINES_A_PAGE = 50
@@ -105,8 +105,8 @@ _PUBMED_ARTICLE = (
     "</PubmedArticle>\n"
 )
 WRITERS: dict[str, Writer] = {
-    "jsonl": write_documents,
-    "json": lambda path, documents: path.write_text(json.dumps(documents, indent=1)),
+    "jsonl": _exported("jsonl"),
+    "json": lambda path, documents: path.write_text(json.dumps(documents, indent=1, default=str)),
     "csv": partial(_delimited, ","),
     "tsv": partial(_delimited, "\t"),
     "xlsx": _workbook,

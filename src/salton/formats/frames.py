@@ -55,13 +55,11 @@ def _pandas_rows(frame: Any) -> Iterator[Document]:
 
 def arrow_values(column: Any) -> list[Any]:
     kind = str(column.type)
-    if kind in ("string", "large_string") or (kind.startswith("int") and not column.null_count):
-        return list(column.to_numpy(zero_copy_only=False).tolist())  # Several times as fast.
     if kind.startswith("timestamp[ns"):  # Python's times end at microseconds.
         import pyarrow
 
         column = column.cast(pyarrow.timestamp("us", column.type.tz), safe=False)
-    return list(column.to_pylist(maps_as_pydicts="lossy"))
+    return list(column.to_pylist(maps_as_pydicts="lossy" if "map<" in kind else None))
 
 
 def arrow_rows(batch: Any) -> list[Document]:

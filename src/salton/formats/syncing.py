@@ -123,7 +123,7 @@ class _Sync:
         return added, replaced
 
     def _entangled(self, files: list[InputFile], unchanged: set[InputFile]) -> set[InputFile]:
-        """The files that share ids, if an unchanged one shares any with a changed or removed one."""
+        """The files that share ids, if an unchanged one shares any with one changed or gone."""
         if not unchanged:
             return set()
         ids = {file: set(map(unversioned, file.ids or ())) for file in files}

@@ -2,19 +2,33 @@
 
 import re
 from collections.abc import Collection, Sequence
+from contextlib import suppress
+from datetime import date
 from typing import Any
 
 from salton.fields.schema import Kind
 from salton.formats.tables.spellings import ABSENT, CURRENCIES, Spelling, is_value
 
-_PLAIN_INTEGERS = re.compile(r"(?:(?:0|-?[1-9][0-9]{0,17})\n)*+")
-_SAMPLE = 30
+_INTEGERS = re.compile(r"(?:(?:0|-?[1-9][0-9]{0,17})\n)*+")
+_DECIMALS = re.compile(r"(?:-?(?:0|[1-9][0-9]{0,8})(?:\.[0-9]{1,6})?\n)*+")
+_DAYS = re.compile(r"(?:[0-9]{4}-[0-9]{2}-[0-9]{2}\n)*+")
 _CURRENCY = re.compile(f"[{CURRENCIES}]")
+_SAMPLE = 30
 
 
-def _are_plain_integers(cells: Collection[str]) -> bool:
+def _at_once(cells: Collection[str], kind: Kind, has_point: bool) -> list[Any] | None:
+    """The values of cells that are all spelled in the plainest way, as most columns are."""
     joined = "\n".join(cells) + "\n"
-    return joined.count("\n") == len(cells) and _PLAIN_INTEGERS.fullmatch(joined) is not None
+    if joined.count("\n") != len(cells):
+        return None
+    if kind == "number" and _INTEGERS.fullmatch(joined):
+        return list(map(int, cells))
+    if kind == "number" and has_point and _DECIMALS.fullmatch(joined):
+        return [int(value) if value.is_integer() else value for value in map(float, cells)]
+    if kind == "date" and _DAYS.fullmatch(joined):
+        with suppress(ValueError):
+            return list(map(date.fromisoformat, cells))
+    return None
 
 
 class Column:
@@ -28,9 +42,8 @@ class Column:
     ) -> None:
         self.spellings, self._settled, self._absent = dict(spellings), settled, absent
         self.has_values = False
-        self.doubts: dict[
-            Kind, tuple[str, int]
-        ] = {}  # A value that two spellings read differently.
+        # For each kind, a value that two spellings read differently.
+        self.doubts: dict[Kind, tuple[str, int]] = {}
         self.spoiler: tuple[str, int] | None = None  # What made text of mostly numbers or dates.
         self._currencies: set[str] = set()
         self._only_brackets = True  # "(2020)" is no debt unless other values have no brackets.
@@ -42,10 +55,10 @@ class Column:
         if not values:
             return
         self.has_values = True
-        if self.candidates("number") and _are_plain_integers(values):
-            # Every spelling of numbers reads these alike, and the extremes tell if all are years.
-            extremes = min(values, key=int), max(values, key=int)
-            values = {cell: values[cell] for cell in extremes}
+        if plain := _at_once(values, self.kind, list(self.spellings) == ["point"]):
+            # The spellings that are left read these alike. The extremes tell if all are years.
+            by_value = dict(zip(plain, values, strict=True))
+            values = {by_value[each]: values[by_value[each]] for each in (min(plain), max(plain))}
         for cell, line in reversed(values.items()):
             self._judge(cell, line)
             if not self.spellings:
@@ -82,8 +95,8 @@ class Column:
     def convert(self, cells: Sequence[str], spelling: str) -> list[Any]:
         """An absent value becomes an empty string."""
         kind, read = self.spellings[spelling]
-        if kind == "number" and _are_plain_integers(cells):
-            return list(map(int, cells))
+        if plain := _at_once(cells, kind, spelling == "point"):
+            return plain
         values: dict[str, Any] = {}
         for cell in set(cells):
             try:

@@ -17,7 +17,7 @@ from salton.formats.files import PART_BYTES, InputFile
 from salton.formats.frames import arrow_values
 from salton.formats.tables.layout import HEAD_ROWS, Block, Row, blocks_of
 
-_QUOTE, _NEWLINE = b'"\n'
+_QUOTE, _NEWLINE, _RETURN = b'"\n\r'
 _LONGEST_FAST_ROW = 16 * PART_BYTES
 _BAD_QUOTE = 'a quote is not closed; inside a quoted value, write a quote as ""'
 
@@ -76,10 +76,17 @@ def split_rows(
             taken.clear()
 
 
+def _with_newlines(block: bytes) -> bytes:
+    data = np.frombuffer(block, np.uint8)
+    if (data.take(np.flatnonzero(data == _RETURN) + 1, mode="clip") == _NEWLINE).all():
+        return block.replace(b"\r", b"")  # Many times as fast as looking for two bytes.
+    return block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
 def _line_blocks(file: InputFile, skipped_lines: int) -> Iterator[bytes]:
     for block in file.blocks():
         if b"\r" in block:
-            block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            block = _with_newlines(block)
         if skipped_lines:
             *dropped, block = block.split(b"\n", skipped_lines)
             skipped_lines -= len(dropped)

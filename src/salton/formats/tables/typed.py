@@ -1,20 +1,21 @@
 """JSON has types for all but dates. Its strings are dates where a key holds nothing else."""
 
+import re
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Any
 
-from salton.fields.keys import period
 from salton.fields.schema import ID, Field
 from salton.formats.files import InputFile, Part
 from salton.formats.tables.names import is_label
 
-_SHORTEST_DAY = len("2020-01-31")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[-+:.\dZ]*)?", re.ASCII)
 
 
 def _is_date(value: Any) -> bool:
     try:
-        return type(value) is str and len(value) >= _SHORTEST_DAY and bool(period(value))
-    except (ValueError, OverflowError):
+        return bool(_DATE.fullmatch(value) and datetime.fromisoformat(value))
+    except (TypeError, ValueError):
         return False
 
 
