@@ -100,14 +100,15 @@ model = click.option(
     "with parameters, as in likelihood:mu=2000.",
 )
 offset = click.option("--offset", type=NON_NEGATIVE, default=0, metavar="N", help="Skip N hits.")
+blind_feedback = click.option(
+    "--feedback",
+    type=NON_NEGATIVE,
+    default=0,
+    metavar="N",
+    help="Add words from the best N hits to the query; 10 is usual.",
+)
 feedback = together(
-    click.option(
-        "--feedback",
-        type=NON_NEGATIVE,
-        default=0,
-        metavar="N",
-        help="Add words from the best N hits to the query; 10 is usual.",
-    ),
+    blind_feedback,
     click.option(
         "--relevant", multiple=True, metavar="ID", help="Move towards this document. Repeatable."
     ),

@@ -44,6 +44,16 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
         draft.unlink(missing_ok=True)
 
 
+@contextmanager
+def written(name: str | os.PathLike[str]) -> Iterator[Any]:
+    """A binary stream, which is compressed if the name ends in .gz."""
+    path = Path(name).expanduser()
+    with storage_errors(path), _replacing(path) as file:
+        is_packed = path.suffix.lower() == ".gz"
+        with gzip.GzipFile("", "wb", 6, file) if is_packed else nullcontext(file) as stream:
+            yield stream
+
+
 def export(documents: Iterable[Any], target: Target, format: str | None = None) -> int:
     """Write documents or hits to a path or a binary stream. Returns how many there were."""
     is_path = isinstance(target, str | os.PathLike)
@@ -66,9 +76,6 @@ def export(documents: Iterable[Any], target: Target, format: str | None = None) 
     if name is None:
         write(counted(), target)
         return count
-    path = Path(name).expanduser()
-    with storage_errors(path), _replacing(path) as file:
-        is_packed = path.suffix.lower() == ".gz"
-        with gzip.GzipFile("", "wb", 6, file) if is_packed else nullcontext(file) as stream:
-            write(counted(), stream)
+    with written(name) as stream:
+        write(counted(), stream)
     return count

@@ -11,6 +11,7 @@ from salton.cli.output.tables import write_csv
 from salton.cli.output.terminal import one_line, tell
 from salton.fields.schema import ID
 from salton.formats.cells import as_json, field_value
+from salton.formats.trec_runs import run_lines
 
 if TYPE_CHECKING:
     from salton import Index, Results
@@ -76,10 +77,8 @@ class Presentation:
             listing.show_suggestion(suggestion)
 
     def _write_trec(self, results: "Results") -> None:
-        topic = _trec_column(self.query_id)
-        hits = zip(results.ids, map(float, results.scores), strict=True)
-        for rank, (identifier, score) in enumerate(hits, self.offset + 1):
-            print(topic, "Q0", _trec_column(identifier), rank, score, "salton")
+        lines = run_lines(self.query_id, results.ids, results.scores, "salton", self.offset + 1)
+        print(lines, end="")
 
     def _write_records(self, heads: list[str], hits: Iterator[tuple[list[Any], Any]]) -> None:
         """Each hit is its values for `heads`, and its document."""
@@ -103,10 +102,4 @@ def _intact(identifier: int | str) -> str:
     """An id is written exactly or not at all: an altered one could name another document."""
     if one_line(text := str(identifier)) != text:
         raise click.ClickException(f"the id {text!r} has control characters: use --format jsonl")
-    return text
-
-
-def _trec_column(identifier: int | str) -> str:
-    if (text := _intact(identifier)).split() != [text]:
-        raise click.ClickException(f"trec columns cannot be empty or hold spaces, as {text!r} does")
     return text

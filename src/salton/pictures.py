@@ -1,0 +1,26 @@
+"""A Matplotlib figure that is bound for a file."""
+
+from os import PathLike
+from pathlib import Path
+
+from salton.errors import InputError
+from salton.extras import require
+from salton.storage.files import storage_errors
+
+_FORMATS = (".png", ".svg", ".pdf")
+
+
+class Picture:
+    """Refuses at once what it could not save later."""
+
+    def __init__(self, path: str | PathLike[str], inches: tuple[float, float] = (6.4, 4.4)) -> None:
+        self._path = Path(path)
+        if self._path.suffix.lower() not in _FORMATS:
+            raise InputError(f"the name of a plot ends in {', '.join(_FORMATS)}", path)
+        if not self._path.parent.is_dir():
+            raise InputError("its folder does not exist", path)
+        self.figure = require("matplotlib.figure", "plot").Figure(inches, layout="constrained")
+
+    def save(self) -> None:
+        with storage_errors(self._path):
+            self.figure.savefig(self._path)
