@@ -14,7 +14,7 @@ from salton.indexing.columns import Columns, Values
 from salton.indexing.forward import Tokenised, analyse_pieces, lay_out, number_stems, tag_weights
 from salton.indexing.inversion import Inversion
 from salton.indexing.vocabulary import Vocabulary
-from salton.segment.frequencies import DEFAULT_B, DEFAULT_K1
+from salton.segment.frequencies import DEFAULT_B, DEFAULT_K1, length_bits_for
 from salton.segment.lexicon import fill_slots
 from salton.segment.records import Shape
 from salton.segment.stored import StoreWriter
@@ -98,7 +98,7 @@ class SegmentBuilder:
             words = int(lengths.sum())
             mean_length = (words + other_words) / (len(order) + other_documents) or 1.0
             norms = DEFAULT_K1 * (1 - DEFAULT_B), DEFAULT_K1 * DEFAULT_B / mean_length
-            shape = Shape(lengths, cluster_size.bit_length() - 1, *norms)
+            shape = Shape(lengths, cluster_size.bit_length() - 1, *norms, length_bits_for(lengths))
             inversion = Inversion(contents, order, threads)
             terms = inversion.occurring(sorting.result(), self._vocabulary.tags)
             tags = self._vocabulary.tags[terms]
@@ -117,6 +117,7 @@ class SegmentBuilder:
             **facts,
             documents=len(order),
             cluster_bits=shape.cluster_bits,
+            length_bits=shape.length_bits,
             norm_base=shape.norm_base,
             norm_slope=shape.norm_slope,
             shortest=int(lengths.min()),

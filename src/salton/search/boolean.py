@@ -28,6 +28,7 @@ from salton.search.program import (
 from salton.search.proximity import CANDIDATES, verified
 from salton.segment.handle import LINE_BITS, Handle, clusters_of, lines_for
 from salton.segment.postings import (
+    LISTING_SLACK,
     bit_at,
     bitmap_at,
     list_bits,
@@ -110,11 +111,12 @@ def _apply_leaf(segment: Handle, held: _Set, step: Step, keys: U8, arena: I64) -
 
 @kernel
 def _verify(segment: Handle, held: _Set, program: Program, arena: I64) -> None:
-    candidates, count = take(arena, CANDIDATES, np.uint32), 0
+    candidates, count = take(arena, CANDIDATES + LISTING_SLACK, np.uint32), 0
     for index in range(len(held.lines)):
         first = held.lines[index] * LINE_WORDS
         for word in range(first, first + LINE_WORDS):
-            count = list_bits(held.bits[word], word << 6, candidates, count)
+            if held.bits[word]:
+                count = list_bits(held.bits[word], word << 6, candidates, count)
         fill_line(held.bits, first, 0)
         if count > CANDIDATES - (1 << LINE_BITS) or index == len(held.lines) - 1:
             for place in range(verified(segment, program, candidates[:count], arena)):

@@ -21,13 +21,10 @@ def padded_clusters(segment: Handle) -> int:
 @kernel
 def add_bounds(segment: Handle, formula: Formula, stem: Stem, bounds: U32) -> None:
     if stem.row:
-        row, per_byte, highest = (
-            span_at(stem.row, len(bounds), np.uint8),
-            stem.per_byte,
-            stem.highest_byte,
-        )
+        row, per_byte = span_at(stem.row, len(bounds), np.uint8), stem.per_byte
+        highest = np.uint8(stem.highest_byte)  # Narrow, so that a vector holds more clusters.
         for cluster in range(len(bounds)):
-            bounds[cluster] += min(row[cluster], highest & 0xFF) * per_byte
+            bounds[cluster] += int(np.int64(min(np.uint8(row[cluster]), highest))) * per_byte
         return
     listed, cluster_bits = listed_of(stem), segment.cluster_bits
     previous = best = before = -1
@@ -76,8 +73,6 @@ def next_cutoff(bounds: U32, low: int, high: int, most: int) -> int:
 
     No bound reaches `high`.
     """
-    if most >= len(bounds) or count_reaching(bounds, low) <= most:
-        return low
     reaching = 0
     while 3 * reaching < most and high - low > (high >> 8) + 1:
         middle = (low + high) >> 1

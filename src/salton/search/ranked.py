@@ -13,7 +13,7 @@ import numpy as np
 
 from salton.jit.arena import reset, take
 from salton.jit.arrays import fill, sort
-from salton.jit.bits import LANES, at_least, count_bits, lowest_bit, shift_right
+from salton.jit.bits import LANES, at_least, count_bits, shift_right
 from salton.jit.compiler import entry, inline, kernel
 from salton.jit.spans import F64, I64, U8, U32, Records, address_of, span_at
 from salton.search.bounds import (
@@ -32,15 +32,15 @@ from salton.search.proximity import verified
 from salton.search.scoring import CLOSED, SLOTS, Batch, document_in, new_batch, score_batch
 from salton.search.stems import END_OF_QUERY, Stem, key_from, open_stems
 from salton.segment.handle import Handle, clusters_of
-from salton.segment.postings import bitmap_at
+from salton.segment.postings import LISTING_SLACK, bitmap_at, list_bits
 from salton.segment.reader import HIT_BITS, HIT_MASK
 
 NO_BUDGET = 2**62
 # An answer is a row of these, then k scores, then k hits.
 COUNT, OPENED, SCANNED, COMPLETE = range(4)
 HEAD = 4
-_FIRST_TIER = 24
-_TIER_GROWTH = 6
+_FIRST_TIER = 16
+_TIER_GROWTH = 10
 # With so few documents allowed, scoring them costs less than computing bounds.
 _FEW_ALLOWED = 200
 
@@ -63,10 +63,18 @@ class Filter(NamedTuple):
     needs_stem: bool  # Whether a hit must also have a stem of the query.
 
 
+class _Bounds(NamedTuple):
+    """By cluster."""
+
+    whole: U32
+    frequent: U32  # The part that comes from frequent stems.
+
+
 class _Query(NamedTuple):
     stems: Records[Stem]
     order: I64  # Heaviest stem first.
     base: int  # What every sum starts from. Unless it is 0, it keeps sums above 0.
+    chosen: U32  # Clusters on their way into the batch.
     batch: Batch
     collector: Collector
     head: I64
@@ -118,7 +126,7 @@ def _open_tier(
     request: Request,
     only: Filter,
     query: _Query,
-    bounds: U32,
+    bounds: _Bounds,
     cutoff: int,
     arena: I64,
 ) -> None:
@@ -126,19 +134,19 @@ def _open_tier(
     batch, allowed, stems = query.batch, _allowed_in(segment, only), _stems_in(query, segment)
     for index in range(len(stems)):
         stems[index].cursor = 0
-    cluster_bits, documents = segment.cluster_bits, segment.documents
-    used, last_word, opened, scanned = 0, -1, query.head[OPENED], 0
-    for start in range(0, len(bounds), LANES):
-        chosen = at_least(bounds, start, max(cutoff, query.collector.floor))
-        while chosen and opened < request.budget:
-            cluster = start + lowest_bit(chosen)
-            chosen &= chosen - 1
-            bounds[cluster] = 0
-            first, end, before = (
-                cluster << cluster_bits,
-                min(cluster + 1 << cluster_bits, documents),
-                scanned,
-            )
+    cluster_bits, documents, chosen = segment.cluster_bits, segment.documents, query.chosen
+    start, used, last_word, opened, scanned = 0, 0, -1, query.head[OPENED], 0
+    while start < len(bounds.whole):
+        count, cutoff = 0, max(cutoff, query.collector.floor)
+        while start < len(bounds.whole) and count < SLOTS:
+            count = list_bits(at_least(bounds.whole, start, cutoff), start, chosen, count)
+            start += LANES
+        for index in range(count):
+            if opened == request.budget:
+                break
+            cluster, before = chosen[index], scanned
+            bounds.whole[cluster] = 0
+            first, end = cluster << cluster_bits, min(cluster + 1 << cluster_bits, documents)
             while first < end:
                 word, size = first >> 6, min(end - first, LANES)
                 mask = shift_right(-1, LANES - size) << (first & 63)
@@ -149,9 +157,11 @@ def _open_tier(
                         _collect(segment, request, only, query, used, arena)
                         used = 0
                     batch.words[used], batch.masks[used], batch.slots[word] = word, mask, used
+                    batch.pending[used] = bounds.frequent[cluster]
                     used, last_word = used + 1, word
                 elif mask:
                     batch.masks[used - 1] |= mask
+                    batch.pending[used - 1] = max(batch.pending[used - 1], bounds.frequent[cluster])
                 scanned += count_bits(mask)
             opened += scanned > before
     if used:
@@ -163,31 +173,36 @@ def _open_tier(
 @kernel
 def _bound_clusters(
     segments: Records[Handle], request: Request, only: Filter, query: _Query, arena: I64
-) -> tuple[U32, bool]:
+) -> tuple[_Bounds, bool]:
     """The bounds of all segments, and whether they tell better clusters from worse."""
     size = start = 0
     for place in range(len(segments)):
         size += padded_clusters(segments[place])
-    bounds = take(arena, size, np.uint32)
+    bounds = _Bounds(take(arena, size, np.uint32), take(arena, size, np.uint32))
     is_few = len(only.allowed) > 0 and only.size <= request.k + _FEW_ALLOWED
     telling = request.prune and not (is_few and request.budget == NO_BUDGET)
     for place in range(len(segments)):
         segment, stems = segments[place], _stems_in(query, segments[place])
-        end, clusters = (
-            start + padded_clusters(segment),
-            clusters_of(segment.documents, segment.cluster_bits),
-        )
-        own = bounds[start : start + clusters]
-        fill(bounds[end - LANES : end], 0)
-        fill(own, query.base if telling else 0 if request.prune else UNBOUNDED)
+        end = start + clusters_of(segment.documents, segment.cluster_bits)
+        whole, frequent = bounds.whole[start:end], bounds.frequent[start:end]
+        start += padded_clusters(segment)
+        fill(bounds.whole[start - LANES : start], 0)
+        fill(frequent, 0 if telling else UNBOUNDED)
         for index in range(len(stems)):
             if stems[index].size:
                 set_bounds(segment, request.formula, stems[index])
-                if telling:
-                    add_bounds(segment, request.formula, stems[index], own)
-        if request.prune and not telling:
-            open_all_with(_allowed_in(segment, only), segment.cluster_bits, own)
-        start = end
+                if telling and stems[index].bitmap:
+                    add_bounds(segment, request.formula, stems[index], frequent)
+        if telling:
+            for cluster in range(len(whole)):
+                whole[cluster] = frequent[cluster] + query.base
+            for index in range(len(stems)):
+                if stems[index].size and not stems[index].bitmap:
+                    add_bounds(segment, request.formula, stems[index], whole)
+        else:
+            fill(whole, 0 if request.prune else UNBOUNDED)
+            if request.prune:
+                open_all_with(_allowed_in(segment, only), segment.cluster_bits, whole)
     return bounds, telling
 
 
@@ -196,21 +211,24 @@ def _rank(
     segments: Records[Handle], request: Request, only: Filter, query: _Query, arena: I64
 ) -> None:
     bounds, telling = _bound_clusters(segments, request, only, query, arena)
-    collector, head = query.collector, query.head
-    most = _FIRST_TIER + request.k if telling else len(bounds)
-    cutoff = highest_bound(bounds) + 1
+    collector, head, whole = query.collector, query.head, bounds.whole
+    most = _FIRST_TIER + 2 * request.k if telling else len(whole)
+    cutoff = highest_bound(whole) + 1
     while cutoff > collector.floor and head[OPENED] < request.budget:
-        cutoff = next_cutoff(
-            bounds, collector.floor, cutoff, min(most, request.budget - head[OPENED])
-        )
+        left = request.budget - head[OPENED]
+        if count_reaching(whole, collector.floor) <= min(2 * most, left):
+            cutoff = collector.floor
+        else:
+            cutoff = next_cutoff(whole, collector.floor, cutoff, min(most, left))
         start = 0
         for place in range(len(segments)):
             end = start + padded_clusters(segments[place])
-            _open_tier(segments[place], request, only, query, bounds[start:end], cutoff, arena)
+            own = _Bounds(whole[start:end], bounds.frequent[start:end])
+            _open_tier(segments[place], request, only, query, own, cutoff, arena)
             start = end
         tidy(collector)
-        most = min(most * _TIER_GROWTH, len(bounds))
-    head[COMPLETE] = head[OPENED] < request.budget or count_reaching(bounds, collector.floor) == 0
+        most = min(most * _TIER_GROWTH, len(whole))
+    head[COMPLETE] = head[OPENED] < request.budget or count_reaching(whole, collector.floor) == 0
 
 
 @kernel
@@ -234,10 +252,11 @@ def _answer(
     for index in range(len(order)):
         order[index] &= HIT_MASK
     last, k = segments[len(segments) - 1], request.k
-    batch = new_batch(last.first_word + (last.documents >> 6) + 1, arena)
+    batch = new_batch(last.first_word + (last.documents >> 6) + 1, len(boosts), arena)
     numbers = span_at(address_of(answer), len(answer), np.int64)
     numbers[OPENED] = numbers[SCANNED] = 0
-    query = _Query(stems, order, base, batch, new_collector(k, arena), numbers[:HEAD])
+    chosen = take(arena, SLOTS + LANES + LISTING_SLACK, np.uint32)
+    query = _Query(stems, order, base, chosen, batch, new_collector(k, arena), numbers[:HEAD])
     _rank(segments, request, only, query, arena)
     sums, hits = numbers[HEAD : HEAD + k], numbers[HEAD + k :]
     numbers[COUNT] = in_order(segments, keys_of(query.collector), request.id_tag, hits, sums, arena)

@@ -1,7 +1,7 @@
 """A stem's payload: what scoring needs to know of each of its documents.
 
     codes       uint16 for each document
-                below 32,768: (frequency - 1) << 12 | the document's length
+                below 32,768: (frequency - 1) << `length_bits` | the document's length
                 else 32,768 + the frequency, or 65,535 if that does not fit
     exceptions  from a multiple of 4, uint32 document and frequency for each code of 65,535
 
@@ -9,18 +9,25 @@ A length kept beside the frequency saves scoring a cache miss for most documents
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from salton.jit.compiler import apart, inline, kernel
 from salton.jit.spans import U8, U32, span_at
 from salton.segment.handle import Handle, read_number
 
-_LENGTH_BITS = 12
-_PACKED_FREQUENCY = 8
+_PACKED_BITS = 15
+_MOST_LENGTH_BITS = 13
 _FREQUENCY_ONLY = 0x8000
 _EXCEPTION = 0xFFFF
 HIGHEST_IMPACT = 255
 # Impacts are stored for BM25's default parameters; other values loosen them at query time.
 DEFAULT_K1, DEFAULT_B = 1.2, 0.75
+
+
+def length_bits_for(lengths: NDArray[np.uint32]) -> int:
+    """Enough for the documents that hold nearly all words. The rest go to frequencies."""
+    words = np.bincount(np.frexp(lengths)[1], lengths).cumsum()
+    return min(int(np.searchsorted(words, 0.99 * words[-1])), _MOST_LENGTH_BITS)
 
 
 @inline
@@ -29,14 +36,16 @@ def exceptions_after(codes: int, count: int) -> int:
 
 
 @kernel
-def write_frequencies(address: int, holders: U32, frequencies: U32, lengths: U32) -> int:
+def write_frequencies(
+    address: int, holders: U32, frequencies: U32, lengths: U32, length_bits: int
+) -> int:
     """Returns the address after the payload, which takes at most 10 bytes a document, plus 2."""
     codes = span_at(address, len(holders), np.uint16)
     end = exceptions_after(address, len(holders))
     for index in range(len(holders)):
         frequency, length = frequencies[index], lengths[holders[index]]
-        if frequency <= _PACKED_FREQUENCY and length >> _LENGTH_BITS == 0:
-            codes[index] = (frequency - 1) << _LENGTH_BITS | length
+        if frequency <= 1 << _PACKED_BITS - length_bits and length >> length_bits == 0:
+            codes[index] = (frequency - 1) << length_bits | length
         else:
             codes[index] = min(_FREQUENCY_ONLY + frequency, _EXCEPTION)
             if _FREQUENCY_ONLY + frequency >= _EXCEPTION:
@@ -82,5 +91,5 @@ def _unpack_large(segment: Handle, code: int, document: int, exceptions: int) ->
 def unpack(segment: Handle, code: int, document: int, exceptions: int) -> tuple[int, int]:
     """The frequency of a stem in a document, and the document's length."""
     if code < _FREQUENCY_ONLY:
-        return (code >> _LENGTH_BITS) + 1, code & (1 << _LENGTH_BITS) - 1
+        return (code >> segment.length_bits) + 1, code & (1 << segment.length_bits) - 1
     return _unpack_large(segment, code, document, exceptions)

@@ -38,6 +38,7 @@ _FREQUENT_SHARE = 64
 _CLUSTERS_PER_DOCUMENT_FOR_BYTE_ROW = 4
 _CLUSTERS_PER_DOCUMENT_FOR_BIT_ROW = 16
 _FEW = 8
+LISTING_SLACK = 4
 NO_DOCUMENT = 0xFFFFFFFF
 
 
@@ -206,12 +207,18 @@ def rank_of(segment: Handle, layout: Layout, document: int) -> int:
 
 @inline
 def list_bits(word: int, first: int, listed: U32, count: int) -> int:
-    """Append `first` + the place of each set bit. Returns the new count."""
-    while word:
-        listed[count] = first + lowest_bit(word)
-        count += 1
-        word &= word - 1
-    return count
+    """Append `first` + the place of each set bit. Returns the new count.
+
+    Writes up to LISTING_SLACK items more, so that the number of bits is seldom branched on.
+    """
+    end = count + count_bits(word)
+    while True:
+        for _ in range(LISTING_SLACK):
+            listed[count] = first + lowest_bit(word)
+            count += 1
+            word &= word - 1
+        if not word:
+            return end
 
 
 @inline

@@ -24,6 +24,7 @@ class Shape(NamedTuple):
     cluster_bits: int
     norm_base: float
     norm_slope: float
+    length_bits: int
 
 
 @inline
@@ -61,7 +62,7 @@ def write_records(
         write_documents(base, layout, holders, documents)
         end = base + layout.payload
         if tags[term] == STEMS:
-            end = write_frequencies(end, holders, frequencies, shape.lengths)
+            end = write_frequencies(end, holders, frequencies, shape.lengths, shape.length_bits)
             if layout.row:
                 row = out[layout.row : layout.row + clusters_of(documents, shape.cluster_bits)]
                 norms = shape.norm_base, shape.norm_slope

@@ -29,9 +29,10 @@ from salton.storage.paged import PagedFile, PagedWriter
 
 # Small blocks make a hit quick to fetch; the dictionary wins back what they lose in compression.
 _BLOCK_BYTES = 2048
-_DICTIONARY_BYTES = 32 * 1024
 _TRAINING_BYTES = 2**20
-_LEVEL = 1
+_MOST_TRAINING_BYTES = 6 * 2**20
+_DICTIONARY_SHARE = 32
+_LEVEL = 3
 
 
 def _array_bytes(array: NDArray[Any]) -> bytes:
@@ -113,10 +114,13 @@ class StoreWriter:
     def _start(self, documents: list[bytes], size: int) -> zstandard.ZstdCompressor:
         dictionary = None
         if size >= _TRAINING_BYTES and len(documents) >= 100:
-            samples = documents[:: size // _TRAINING_BYTES]
             try:
                 dictionary = zstandard.train_dictionary(
-                    _DICTIONARY_BYTES, list(samples), k=200, d=8, level=_LEVEL
+                    min(size, _MOST_TRAINING_BYTES) // _DICTIONARY_SHARE,
+                    list(documents),
+                    k=200,
+                    d=8,
+                    level=_LEVEL,
                 )
                 self._dictionary = dictionary.as_bytes()
             except zstandard.ZstdError:  # The samples are too few or too alike to learn from.
