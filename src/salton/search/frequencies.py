@@ -17,6 +17,7 @@ from salton.segment.lexicon import KEY_PADDING, first_term
 from salton.segment.postings import (
     bit_at,
     bitmap_at,
+    LISTING_SLACK,
     list_bits,
     listed_documents,
     open_term,
@@ -34,7 +35,7 @@ def holders_of(segment: Handle, stem: Stem, arena: I64) -> U32:
     """An opened stem's documents, ascending, deleted ones included."""
     if not stem.bitmap:
         return listed_of(stem)
-    bitmap, listed = bitmap_at(stem.bitmap, segment.documents), take(arena, stem.size, np.uint32)
+    bitmap, listed = bitmap_at(stem.bitmap, segment.documents), take(arena, stem.size + LISTING_SLACK, np.uint32)
     count = 0
     for word in range(len(bitmap)):
         count = list_bits(bitmap[word], word << 6, listed, count)
