@@ -153,7 +153,8 @@ class Results(Sequence[Hit]):
             question = self._question
             stems = question.shown if question.query is None else ()
             analyzer = question.snapshot.schema.analyzer
-            query = question.query and expanded(question.snapshot, question.query)
+            tree = question.tree()
+            query = tree and expanded(question.snapshot, tree)
             self._highlighting = Highlighter(analyzer, stems, query)
         return self._highlighting
 

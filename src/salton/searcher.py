@@ -27,6 +27,7 @@ from salton.search.question import Question
 from salton.search.ranked import NO_BUDGET, Filter, Request
 from salton.search.ranking import UNFILTERED, Ranking, filter_of, rank, rank_many
 from salton.search.scope import Scope
+from salton.search.shapes import Shapes
 from salton.search.sorting import Ordering, first_hits, read_order
 from salton.search.streaming import stream_documents
 from salton.search.synonyms import expanded_boosts
@@ -50,6 +51,11 @@ def _real_number(name: str, value: Any, highest: float) -> float:
     return float(value)
 
 
+def _counted(stems: list[str]) -> Mapping[str, float]:
+    boosts = dict.fromkeys(stems, 1.0)
+    return boosts if len(boosts) == len(stems) else Counter(stems)
+
+
 def _from(offset: int, ranking: Ranking) -> Ranking:
     return Ranking(ranking.scores[offset:], ranking.hits[offset:], ranking.head)
 
@@ -60,6 +66,7 @@ class Searcher:
         self._analyzer = snapshot.schema.analyzer
         self.uses_thesaurus = THESAURUS in snapshot.attachments
         self._requests: dict[tuple[Any, ...], Request] = {}
+        self._shapes = Shapes(snapshot)
 
     def without_thesaurus(self) -> "Searcher":
         """For free text that is to be searched as it was typed."""
@@ -103,9 +110,7 @@ class Searcher:
             stopwords = (_stop_set_of_tuple if type(stopwords) is tuple else stop_set)(stopwords)
         if self.uses_thesaurus:
             return expanded_boosts(self.snapshot, text, stopwords)
-        stems = self._analyzer.query_stems(text, stopwords)
-        boosts = dict.fromkeys(stems, 1.0)
-        return boosts if len(boosts) == len(stems) else Counter(stems)
+        return _counted(self._analyzer.query_stems(text, stopwords))
 
     def filter(self, where: Where, prune: bool = True) -> tuple[Plan | None, Filter]:
         if where is None:
@@ -217,17 +222,20 @@ class Searcher:
         sort: str | None = None,
         model: str | Model = "bm25",
     ) -> Results:
-        snapshot, tree = self.snapshot, as_tree(query)
-        request, planner = self.request(k, offset, k1, b, prune, None), Planner(snapshot)
-        plan, boosts = planner.plan(planner.node(tree, query), where), planner.boosts()
+        snapshot, request = self.snapshot, self.request(k, offset, k1, b, prune, None)
+        if where is None and (known := self._shapes.plan(query)):
+            plan, boosts = known[0], _counted(self._analyzer.content_stems(known[1]))
+        else:
+            planner, text, query = Planner(snapshot), query, as_tree(query)
+            plan, boosts = planner.plan(planner.node(query, text), where), planner.boosts()
         # Ranking by words can leave the positions of most documents unread.
         is_whole = not (plan.checks and boosts and request.k and sort is None)
         found = plan.find(prune, checked=is_whole)
-        question = Question(snapshot, boosts, plan, tree, found if is_whole else None)
+        question = Question(snapshot, boosts, plan, query, found if is_whole else None)
         if model != "bm25":
             chosen = chosen_model(model, k1, b)
             question = ModelQuestion(
-                snapshot, chosen, boosts, plan, tree, found if is_whole else None
+                snapshot, chosen, boosts, plan, query, found if is_whole else None
             )
         return self._matched(question, plan, found, request, offset, sort)
 
@@ -276,6 +284,8 @@ class Searcher:
         )
 
     def plan(self, query: str | Query | None, where: Where) -> Plan:
+        if where is None and (known := self._shapes.plan(query)):
+            return known[0]
         planner = Planner(self.snapshot)
         node = AllOf() if query is None else planner.node(as_tree(query), query, scored=False)
         return planner.plan(node, where)

@@ -57,6 +57,10 @@ class Analyzer:
 
     def query_stems(self, text: str, stopwords: frozenset[str] | None = None) -> list[str]:
         """The stems of free text, without its stop words unless nothing else is left."""
+        return self.content_stems(ranked_words(text), stopwords)
+
+    def content_stems(self, words: list[str], stopwords: frozenset[str] | None = None) -> list[str]:
         dropped = self.stopwords if stopwords is None else stopwords
-        words = ranked_words(text)
-        return self.stems([word for word in words if word not in dropped] or words)
+        if not dropped.isdisjoint(words):
+            words = [word for word in words if word not in dropped] or words
+        return self.stems(words)

@@ -6,6 +6,7 @@ it took by restoring that word.
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -55,19 +56,17 @@ class _PerThread(threading.local):
         self.arena = np.empty(_USUAL_WORDS, np.int64).data
 
 
-_per_thread = _PerThread()
+per_thread = _PerThread()
 
 
-def with_arena(kernel: Callable[..., int], *args: Any) -> int:
-    """Call a kernel whose first parameter is an arena. It must be safe to run twice."""
-    arena = _per_thread.arena
-    while True:
-        try:
-            return kernel(arena, *args)
-        except ArenaFullError:
-            if arena.nbytes >= limits.QUERY_MEMORY:
-                raise QueryError(
-                    f"the query needs over {limits.QUERY_MEMORY >> 30} GB of working memory; "
-                    "narrow its wildcards or distances"
-                ) from None
-            arena = np.empty(4 * len(arena), np.int64).data
+def with_larger_arena(kernel: Callable[..., int], *args: Any) -> int:
+    """Call again a kernel that found the thread's arena full. It must be safe to run twice."""
+    size = len(per_thread.arena)
+    while 8 * size < limits.QUERY_MEMORY:
+        size *= 4
+        with suppress(ArenaFullError):
+            return kernel(np.empty(size, np.int64).data, *args)
+    raise QueryError(
+        f"the query needs over {limits.QUERY_MEMORY >> 30} GB of working memory; "
+        "narrow its wildcards or distances"
+    )

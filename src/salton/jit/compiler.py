@@ -124,6 +124,8 @@ class Entry:
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
         self._call: Callable[..., Any] | None = None
+        # One frame fewer than calling the entry, for the kernels of each query.
+        self.call: Callable[..., Any] = self
         ENTRIES.append(self)
 
     def __call__(self, *args: Any) -> Any:
@@ -137,6 +139,7 @@ class Entry:
                 dispatcher._cache = _Cache(self._function)
             parameters = inspect.signature(self._function).parameters.values()
             self._call = dispatcher.compile(tuple(_numba_type(p.annotation) for p in parameters))
+            self.call = self._call
             self._dispatcher = dispatcher  # It owns the machine code.
         return self._call
 

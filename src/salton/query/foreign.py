@@ -63,6 +63,10 @@ _INFIX = re.compile("|".join(f"({rule.pattern})" for rule in _INFIX_RULES))
 
 _FIELD_CODES = frozenset({"AB", "AU", "DE", "KW", "MH", "MM", "SU", "TI", "TX"})
 _FIELD_SUFFIX = re.compile(r"(?:ti|ab|kw)(?:,(?:ti|ab|kw))+")
+# Whether the parser may take a plain word for more than a word, depending on what is around it.
+is_reserved = re.compile(
+    "|".join(["(?i:and|or|not|near)", _INFIX.pattern, *_FIELD_CODES])
+).fullmatch
 
 
 def _refusal(written: str, advice: str, query: str, position: int) -> QueryError:

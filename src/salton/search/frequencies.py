@@ -10,14 +10,15 @@ from salton.jit.arena import reset, take
 from salton.jit.arrays import lower_bound
 from salton.jit.compiler import entry, inline, kernel
 from salton.jit.spans import I64, U8, U32, Records, span_at
-from salton.search.stems import STEM, Stem, codes_of, key_from, listed_of, open_stem
+from salton.search.program import key_from
+from salton.search.stems import STEM, Stem, codes_of, listed_of, open_stem
 from salton.segment.frequencies import unpack
 from salton.segment.handle import Handle, lines_for
 from salton.segment.lexicon import KEY_PADDING, first_term
 from salton.segment.postings import (
+    LISTING_SLACK,
     bit_at,
     bitmap_at,
-    LISTING_SLACK,
     list_bits,
     listed_documents,
     open_term,
@@ -35,7 +36,10 @@ def holders_of(segment: Handle, stem: Stem, arena: I64) -> U32:
     """An opened stem's documents, ascending, deleted ones included."""
     if not stem.bitmap:
         return listed_of(stem)
-    bitmap, listed = bitmap_at(stem.bitmap, segment.documents), take(arena, stem.size + LISTING_SLACK, np.uint32)
+    bitmap, listed = (
+        bitmap_at(stem.bitmap, segment.documents),
+        take(arena, stem.size + LISTING_SLACK, np.uint32),
+    )
     count = 0
     for word in range(len(bitmap)):
         count = list_bits(bitmap[word], word << 6, listed, count)

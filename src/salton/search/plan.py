@@ -69,9 +69,15 @@ class Plan:
         steps: list[int] = []
         checks: list[int] = []
         _emit(node, True, steps, checks)
-        self.snapshot, self.keys = snapshot, keys + KEY_PADDING
+        self.snapshot, self.keys = snapshot, b"".join((keys, KEY_PADDING))
         self.steps, self.checks = array("q", steps), array("q", checks) if checks else NOTHING
         self._borrowed = borrowed  # The arrays whose addresses are in the steps.
+
+    def with_keys(self, padded_keys: bytes) -> "Plan":
+        plan = object.__new__(Plan)
+        plan.snapshot, plan.steps, plan.checks = self.snapshot, self.steps, self.checks
+        plan.keys, plan._borrowed = padded_keys, self._borrowed
+        return plan
 
     def count(self, prune: bool = True) -> int:
         program = self.steps + self.checks, self.keys

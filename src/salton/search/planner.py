@@ -20,7 +20,7 @@ from salton.query.tree import Equals, Expand, Fuzzy, Near, Query, Range, Wildcar
 from salton.query.walk import check_depth
 from salton.search.leaves import Leaves, misfit
 from salton.search.plan import AllOf, AnyOf, Check, Leaf, Node, NoneOf, Plan
-from salton.search.program import JOIN, NARROW, OCCUR, UNION
+from salton.search.program import DEFAULT_FIELDS, JOIN, NARROW, OCCUR, UNION
 from salton.segment.reader import Bitmap, Snapshot, bitmap_of
 from salton.thesaurus.boolean import expansion
 
@@ -77,10 +77,13 @@ class Planner:
     def any_stem(self, stems: Sequence[str] | Mapping[str, float]) -> Node:
         return AnyOf(self.leaves.key(STEMS, stem.encode()) for stem in stems)
 
+    def scored_words(self) -> list[tuple[str, float]]:
+        """The positive plain words so far, each with its boost."""
+        return [(word, boost) for text, boost in self._scored for word in ranked_words(text)]
+
     def boosts(self) -> dict[str, float]:
         """The stems of the positive plain words so far, as `search` would have them."""
-        analyzer = self._schema.analyzer
-        words = [(word, boost) for text, boost in self._scored for word in ranked_words(text)]
+        analyzer, words = self._schema.analyzer, self.scored_words()
         words = [each for each in words if each[0] not in analyzer.stopwords] or words
         boosts: dict[str, float] = {}
         for stem, (_, boost) in zip(analyzer.stems([w for w, _ in words]), words, strict=True):
@@ -172,21 +175,21 @@ class Planner:
         words = self._words(query)
         if len(words) > 1:
             return self._checked(*self._row(query, words, fields))
-        if len(fields) == 1:
-            return self._word(query, fields[0].tag(WORDS), words[0])
-        return AnyOf([self._word(query, field.tag(WORDS), words[0]) for field in fields])
+        return self._word_in(query, fields, words[0])
+
+    def _word_in(self, query: Query, fields: Sequence[KnownField], word: str) -> Node:
+        if type(query) is Words and fields is self._schema.searched:
+            return self.leaves.key(DEFAULT_FIELDS, word.encode())
+        return AnyOf([self._word(query, field.tag(WORDS), word) for field in fields])
 
     def _row(
         self, query: Query, words: list[str], fields: Sequence[KnownField]
     ) -> tuple[Node, Stretches]:
         """What a document must have to hold the words in a row, and where it does."""
-        needed: dict[str, AnyOf] = {word: AnyOf() for word in words}
+        needed = {word: self._word_in(query, fields, word) for word in words}
         stretches = {}
         for field in fields:
-            tag, leaves = field.tag(WORDS), {}
-            for word, choices in needed.items():
-                leaves[word] = self._word(query, tag, word)
-                choices.append(leaves[word])
+            leaves = {word: self._word(query, field.tag(WORDS), word) for word in needed}
             steps = stretches[field] = [OCCUR, *leaves[words[0]]]
             for word in words[1:]:
                 steps += (*_NARROW, OCCUR, *leaves[word], JOIN, 0, 0, 0, True, False)

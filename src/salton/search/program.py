@@ -21,9 +21,13 @@ from salton.segment.lexicon import MISSING, find_term, first_term_from
 
 KEEP, DROP, PUSH, SUBTRACT, VERIFY, OCCUR, NARROW, JOIN, UNION = range(9)
 
-# A leaf is one KEY; the KEYS from one up to another; the TERMS at an address, as uint32 after a
-# table of where each segment's start; or the snapshot's BITMAP at an address.
-KEY, KEYS, TERMS, BITMAP = range(4)
+# A leaf is one KEY; the key NUMBERED `start` among keys joined by spaces; the KEYS from one up to
+# another; the TERMS at an address, as uint32 after a table of where each segment's start; or the
+# snapshot's BITMAP at an address.
+KEY, NUMBERED, KEYS, TERMS, BITMAP = range(5)
+# As the tag of one key: that word in any default field.
+DEFAULT_FIELDS = -1
+_SPACE = ord(" ")
 
 
 class Step(NamedTuple):
@@ -50,20 +54,40 @@ def step_at(program: Program, at: int) -> Step:
     return Step(step[0], step[1], step[2], step[3], step[4], step[5])
 
 
+@inline
+def key_from(keys: U8, start: int) -> U8:
+    """Up to the next space, line break or padding."""
+    end = start
+    while keys[end] > _SPACE:
+        end += 1
+    return keys[start:end]
+
+
+@inline
+def _numbered_key(keys: U8, number: int) -> U8:
+    start = 0
+    for _ in range(number):
+        start += len(key_from(keys, start)) + 1
+    return key_from(keys, start)
+
+
 @kernel
 def terms_of(segment: Handle, step: Step, keys: U8, arena: I64) -> U32:
     if step.leaf == TERMS:
         table = span_at(step.start, step.end, np.uint32)
         return table[table[segment.place] : table[segment.place + 1]]
-    if step.leaf == KEY:
-        first = find_term(segment, step.tag, keys[step.start : step.end])
-        count = int(first != MISSING)
-    else:
+    if step.leaf == KEYS:
         first = first_term_from(segment, step.tag, keys[step.start : step.middle])
-        count = max(first_term_from(segment, step.tag, keys[step.middle : step.end]) - first, 0)
-    terms = take(arena, count, np.uint32)
-    index = 0
-    while index < count:
-        terms[index] = first + index
-        index += 1
-    return terms
+        end = first_term_from(segment, step.tag, keys[step.middle : step.end])
+        terms = take(arena, max(end - first, 0), np.uint32)
+        for index in range(len(terms)):
+            terms[index] = first + index
+        return terms
+    key = keys[step.start : step.end] if step.leaf == KEY else _numbered_key(keys, step.start)
+    defaults = span_at(segment.default_tags, segment.default_count, np.int64)
+    terms, count = take(arena, len(defaults) + 1, np.uint32), 0
+    for index in range(len(defaults) if step.tag == DEFAULT_FIELDS else 1):
+        term = find_term(segment, defaults[index] if step.tag == DEFAULT_FIELDS else step.tag, key)
+        terms[count] = term
+        count += term != MISSING
+    return terms[:count]

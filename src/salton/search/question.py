@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from copy import copy
 
+from salton.query.parser import parse
 from salton.query.tree import Query
 from salton.search.formula import Formula
 from salton.search.needed import Flags, covering, holding, reaching
@@ -23,12 +24,15 @@ class Question:
         snapshot: Snapshot,
         stems: Mapping[str, float],
         plan: Plan | None = None,
-        query: Query | None = None,
+        query: str | Query | None = None,
         found: Found | None = None,
         formula: Formula | None = None,
     ) -> None:
         self.snapshot, self.stems, self.plan, self.query = snapshot, stems, plan, query
         self._found, self.formula = found, formula  # The formula is known only for BM25.
+
+    def tree(self) -> Query | None:
+        return parse(self.query) if isinstance(self.query, str) else self.query
 
     def found(self) -> Found:
         """Every hit."""

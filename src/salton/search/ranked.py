@@ -27,10 +27,10 @@ from salton.search.bounds import (
 )
 from salton.search.collector import Collector, in_order, keys_of, more_keys, new_collector, tidy
 from salton.search.formula import Formula, penalise, prepare_curve, set_bounds
-from salton.search.program import Program
+from salton.search.program import Program, key_from
 from salton.search.proximity import verified
 from salton.search.scoring import CLOSED, SLOTS, Batch, document_in, new_batch, score_batch
-from salton.search.stems import END_OF_QUERY, Stem, key_from, open_stems
+from salton.search.stems import END_OF_QUERY, Stem, open_stems
 from salton.segment.handle import Handle, clusters_of
 from salton.segment.postings import LISTING_SLACK, bitmap_at, list_bits
 from salton.segment.reader import HIT_BITS, HIT_MASK

@@ -9,6 +9,7 @@ from salton.jit.arena import reset, take
 from salton.jit.bits import count_bits
 from salton.jit.compiler import entry, inline, kernel
 from salton.jit.spans import F64, I64, U8, U16, U32, Records, address_of, record_dtype, span_at
+from salton.search.program import key_from
 from salton.segment.frequencies import exceptions_after
 from salton.segment.handle import Handle, checked
 from salton.segment.lexicon import KEY_PADDING, MISSING, find_term
@@ -16,7 +17,7 @@ from salton.segment.postings import bit_at, bitmap_at, listed_documents, open_te
 from salton.segment.reader import Snapshot
 
 # The stems of a query are joined by spaces, and a line break ends each query.
-_SPACE, END_OF_QUERY = ord(" "), ord("\n")
+END_OF_QUERY = ord("\n")
 # Scores are summed as whole numbers, so the order of addition cannot matter.
 FULL_SCORE = 2**30
 
@@ -88,14 +89,6 @@ def open_stem(segment: Handle, key: U8, stem: Stem, arena: I64) -> int:
         known[0] = 1 + _count_live(segment, stem)
     live: int = known[0] - 1
     return live
-
-
-@inline
-def key_from(keys: U8, start: int) -> U8:
-    end = start
-    while keys[end] > _SPACE:
-        end += 1
-    return keys[start:end]
 
 
 @kernel

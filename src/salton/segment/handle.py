@@ -35,6 +35,8 @@ class Handle:
     first_word: int  # Where this segment starts in a bitmap over the whole snapshot.
     live: int  # The address of a verified bitmap, or 0 if nothing is deleted.
     live_counts: int  # The address of a cache: 1 + the live documents of each stem, or 0.
+    default_tags: int  # The address of the tags of the default fields' words.
+    default_count: int
 
     tag_count: int
     term_bits: int

@@ -10,7 +10,7 @@ Documents are numbered in cluster order. A `.live` file has one section, `live`:
 documents that are not deleted.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -21,8 +21,9 @@ from msgspec import Raw
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from salton.fields.schema import Schema
-from salton.jit.arena import with_arena
+from salton.fields.schema import WORDS, Schema
+from salton.jit.arena import ArenaFullError, per_thread, with_larger_arena
+from salton.jit.compiler import Entry
 from salton.segment.handle import HANDLE, LINE_BITS, DamagedPageError
 from salton.segment.stored import Store
 from salton.storage.manifest import SegmentEntry
@@ -151,15 +152,22 @@ class Snapshot:
         self.bitmap_words = self.first_words[-1]
         joined = bytearray().join(segment.handle.tobytes() for segment in segments)
         self._handles = np.frombuffer(joined, HANDLE)
+        self._default_tags = np.array([field.tag(WORDS) for field in schema.searched], np.int64)
+        self._handles["default_tags"] = address(self._default_tags)
+        self._handles["default_count"] = len(self._default_tags)
         self._handles["place"] = np.arange(len(segments))
         self._handles["first_word"] = self.first_words[:-1]
         # A plain buffer is several times quicker to hand to a kernel than an array of records.
         self.handles: Any = self._handles.view(f"V{HANDLE.itemsize}").data
 
-    def run(self, kernel: Callable[..., int], *args: Any) -> int:
+    def run(self, kernel: Entry, *args: Any) -> int:
         """Call a kernel whose first parameters are an arena and the segments' handles."""
         try:
-            return with_arena(kernel, self.handles, *args)
+            try:
+                result: int = kernel.call(per_thread.arena, self.handles, *args)
+                return result
+            except ArenaFullError:
+                return with_larger_arena(kernel, self.handles, *args)
         except DamagedPageError:
             pages = self._handles["damaged_page"]
             place = int(pages.argmax())
