@@ -1,13 +1,24 @@
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
 
 import bench
-from bench.commands import boolean, browse, build, corpus, formats, live, quality, queries, scale
+from bench.commands import (
+    boolean,
+    browse,
+    build,
+    corpus,
+    formats,
+    live,
+    quality,
+    queries,
+    scale,
+    shards,
+)
 
 
 def main() -> None:
     parser = ArgumentParser(prog="python -m bench", description=bench.__doc__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in queries, boolean, browse, build, formats, quality, live, scale, corpus:
+    for module in queries, boolean, browse, build, formats, quality, live, scale, shards, corpus:
         command = commands.add_parser(
             module.__name__.rpartition(".")[2],
             help=module.__doc__.partition("\n")[0],

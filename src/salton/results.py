@@ -48,8 +48,7 @@ class Hit:
     def doc(self) -> dict[str, Any]:
         """The document as it was given."""
         if self._doc is None:
-            hit = int(self._results._ranking.hits[self._place])
-            self._doc = self._results._question.snapshot.document(hit)
+            self._doc = self._results._document(self._place)
         return self._doc
 
     def snippet(self, field: str | None = None, length: int = 200) -> Snippet:
@@ -147,6 +146,9 @@ class Results(Sequence[Hit]):
         """A field's `k` commonest values, or all, each with its count among all `total` hits."""
         question, most = self._question, None if k is None else whole_number("k", k)
         return facet_counts(question.snapshot, question.found().bitmap, field, most)
+
+    def _document(self, place: int) -> dict[str, Any]:
+        return self._question.snapshot.document(int(self._ranking.hits[place]))
 
     def _highlighter(self) -> Highlighter:
         if self._highlighting is None:

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
-from functools import lru_cache
+from functools import lru_cache, partial
 from numbers import Real
 from typing import Any
 
@@ -138,7 +138,7 @@ class Searcher:
         )
         plan, only = self.filter(where, prune)
         if choice is not None:
-            method = chosen_method(self.snapshot, k1, b, *choice)
+            method = chosen_method(partial(hits_of, self.snapshot), k1, b, *choice)
             return self._modelled(method, boosts, request, plan, only, offset, sort)
         question = Question(self.snapshot, boosts, plan, None, None, request.formula)
         if sort is not None:
@@ -196,7 +196,7 @@ class Searcher:
         )
         starts = range(0, len(given), size := max(size, 1))
 
-        method = chosen_method(snapshot, k1, b, *choice) if choice else None
+        method = chosen_method(partial(hits_of, snapshot), k1, b, *choice) if choice else None
 
         def answer_from(start: int) -> list[Results]:
             queries = [self.boosts(text, dropped) for text in given[start : start + size]]

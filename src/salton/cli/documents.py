@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import salton
-from salton.cli import options
+from salton.cli import options, shards
 from salton.cli.app import app
 
 _INTEGER = re.compile(r"-?[0-9]{1,100}")
@@ -32,7 +32,8 @@ def with_typed_ids(settings: dict[str, Any], index: "salton.Index") -> dict[str,
 @app.command()
 @options.index
 @click.argument("ids", metavar="ID...", nargs=-1, required=True)
-def get(path: Path, ids: tuple[str, ...]) -> None:
+@shards.scheduler
+def get(path: Path, scheduler: str | None, ids: tuple[str, ...]) -> None:
     """Print documents by id, as JSON.
 
     A pipe gets one document a line. A missing id is an error, after the others are printed.
@@ -40,7 +41,7 @@ def get(path: Path, ids: tuple[str, ...]) -> None:
     from salton.cli.output.values import write_json
 
     missing = []
-    with salton.Index.open(path) as index:
+    with shards.opened(path, scheduler) as index:
         for wanted in [typed_id(index, typed) for typed in ids]:
             if (document := index.get(wanted)) is None:
                 missing.append(wanted)

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import salton
-from salton.cli import options
+from salton.cli import options, shards
 from salton.cli.app import app
 from salton.formats.catalog import WRITTEN
 
@@ -28,8 +28,10 @@ from salton.formats.catalog import WRITTEN
 )
 @click.option("--database", metavar="URL", help="Write the tables files and token there instead.")
 @click.option("--replace", is_flag=True, help="Drop those tables if they exist.")
+@shards.scheduler
 def export(
     path: Path,
+    scheduler: str | None,
     output: Path | None,
     form: str | None,
     database: str | None,
@@ -41,7 +43,7 @@ def export(
 
     if database and (output or form or choice["ranked"] or choice["strategy"]):
         raise click.UsageError("--database goes with a Boolean query and --where only")
-    with salton.Index.open(path) as index:
+    with shards.opened(path, scheduler) as index:
         if database:
             count = index.export_tables(
                 database, choice["query"], where=choice["where"], replace=replace

@@ -11,6 +11,7 @@ import click
 import salton
 from salton.cli import options
 from salton.cli.app import app
+from salton.cli.shards import scheduler
 from salton.formats.catalog import FORMATS
 from salton.formats.options import ReadOptions
 
@@ -126,6 +127,13 @@ _reading = options.together(
     metavar="SIZE",
     help="The memory that building may use.",
 )
+@click.option(
+    "--shards",
+    type=int,
+    metavar="N",
+    help="Build a new index of N shards.  [default with --scheduler: one for each worker thread]",
+)
+@scheduler
 @options.timeout
 def index_command(
     path: Path, sources: tuple[Path, ...], rebuild: bool, memory: int, timeout: float, **given: Any
@@ -143,9 +151,14 @@ def index_command(
         raise click.UsageError("give either files and folders to add, --database or --rebuild")
     if bool(database) != bool(sql):
         raise click.UsageError("--database and --sql go together")
+    sharding = {name: given.pop(name) for name in ("shards", "scheduler")}
     settings = {name: value for name, value in given.items() if value is not None}
     resources = {"memory": memory, "timeout": timeout}
-    if rebuild:
+    if any(value is not None for value in sharding.values()):
+        if not sources:
+            raise click.UsageError("--shards and --scheduler need files and folders to index")
+        _build_shards(path, sources, sharding | reading | settings | resources)
+    elif rebuild:
         show(f"Rebuilt {path}: {counted(_rebuild(path, settings, resources), 'document')}.")
     elif database:
         _add(path, partial(_add_rows, database, sql, reading), settings, resources)
@@ -175,12 +188,30 @@ def _add(
 ) -> None:
     from salton.cli.creation import opened_or_created
     from salton.cli.output.progress import progress_bar
-    from salton.cli.output.terminal import counted, show, tell
+    from salton.cli.output.terminal import counted
 
     with opened_or_created(path, settings, resources) as index:
         with progress_bar() as progress:
             report = add(index, progress=progress)
         held = counted(len(index), "document")
+    _show_report(report, path, held)
+
+
+def _build_shards(path: Path, sources: tuple[Path, ...], given: dict[str, Any]) -> None:
+    from salton.cli.output.progress import progress_bar
+    from salton.cli.output.terminal import counted
+    from salton.distributed import ShardedIndex
+
+    with progress_bar() as progress:
+        index = ShardedIndex.build(path, sources, progress=progress, **given)
+    with index:
+        held = f"{counted(len(index), 'document')} in {counted(len(index.shards), 'shard')}"
+        _show_report(index.report, path, held)
+
+
+def _show_report(report: "Report", path: Path, held: str) -> None:
+    from salton.cli.output.terminal import counted, show, tell
+
     for error in report.skipped:
         tell(f"skipped {error}")
     for note in report.notes:

@@ -6,8 +6,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-import salton
-from salton.cli import options
+from salton.cli import options, shards
 from salton.cli.app import app
 from salton.cli.documents import typed_id, with_typed_ids
 
@@ -51,12 +50,13 @@ _presentation = options.together(
 @click.option("--budget", type=int, metavar="N", help="Open at most N clusters: approximate.")
 @options.prune
 @_presentation
-def search(path: Path, words: tuple[str, ...], **settings: Any) -> None:
+@shards.scheduler
+def search(path: Path, scheduler: str | None, words: tuple[str, ...], **settings: Any) -> None:
     """Rank documents by free text, which has no operators."""
     from salton.cli.output.answers import Presentation
 
     text = " ".join(words)
-    with salton.Index.open(path) as index:
+    with shards.opened(path, scheduler) as index:
         presentation = Presentation.taken_from(settings, index)
         presentation.write(index.search(text, **with_typed_ids(settings, index)), text)
 
@@ -69,11 +69,12 @@ def search(path: Path, words: tuple[str, ...], **settings: Any) -> None:
 @options.offset
 @options.model
 @_presentation
-def similar(path: Path, typed: str, **settings: Any) -> None:
+@shards.scheduler
+def similar(path: Path, scheduler: str | None, typed: str, **settings: Any) -> None:
     """Rank the other documents by their likeness to one."""
     from salton.cli.output.answers import Presentation
 
-    with salton.Index.open(path) as index:
+    with shards.opened(path, scheduler) as index:
         presentation = Presentation.taken_from(settings, index)
         presentation.write(index.similar(typed_id(index, typed), **settings), "")
 
@@ -87,7 +88,8 @@ def similar(path: Path, typed: str, **settings: Any) -> None:
 @options.prune
 @click.option("--stream", is_flag=True, help="Every hit, unranked, in constant memory.")
 @_presentation
-def match(path: Path, query: str, stream: bool, **settings: Any) -> None:
+@shards.scheduler
+def match(path: Path, scheduler: str | None, query: str, stream: bool, **settings: Any) -> None:
     """Find every document that satisfies a Boolean query.
 
     Quote QUERY as one argument, or give - to read it from standard input.
@@ -96,7 +98,7 @@ def match(path: Path, query: str, stream: bool, **settings: Any) -> None:
 
     if stream:
         _refuse_ranking_options(click.get_current_context())
-    with salton.Index.open(path) as index:
+    with shards.opened(path, scheduler) as index:
         presentation = Presentation.taken_from(settings, index)
         if stream:
             presentation.write_unranked(index.stream(query, where=settings["where"]))
@@ -119,7 +121,8 @@ def _refuse_ranking_options(context: click.Context) -> None:
 @options.query
 @options.where
 @options.prune
-def count(path: Path, query: str, **settings: Any) -> None:
+@shards.scheduler
+def count(path: Path, scheduler: str | None, query: str, **settings: Any) -> None:
     """Print how many documents satisfy a Boolean query."""
-    with salton.Index.open(path) as index:
+    with shards.opened(path, scheduler) as index:
         print(index.count(query, **settings))

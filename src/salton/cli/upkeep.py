@@ -5,30 +5,32 @@ from pathlib import Path
 import click
 
 import salton
-from salton.cli import options
+from salton.cli import options, shards
 from salton.cli.app import app
 
 
 @app.command()
 @options.index
 @options.output_format("text", "json")
-def info(path: Path, form: str) -> None:
+@shards.scheduler
+def info(path: Path, scheduler: str | None, form: str) -> None:
     """Describe an index: its size, settings and fields."""
     from salton.cli.output.description import show_description
     from salton.cli.output.values import write_json
 
-    with salton.Index.open(path) as index:
+    with shards.opened(path, scheduler) as index:
         (write_json if form == "json" else show_description)(index.info())
 
 
 @app.command()
 @options.index
-def check(path: Path) -> None:
+@shards.scheduler
+def check(path: Path, scheduler: str | None) -> None:
     """Verify every file of an index, and name what is damaged."""
     from salton.cli.output.progress import spinner
     from salton.cli.output.terminal import counted, show
 
-    with salton.Index.open(path) as index:
+    with shards.opened(path, scheduler) as index:
         with spinner("checking"):
             index.check()
         show(f"{path} is sound: {counted(len(index), 'document')}.")

@@ -5,8 +5,6 @@ from typing import Any
 
 from salton.errors import InputError
 from salton.index import Index
-from salton.query.filters import Where, filter_query
-from salton.query.tree import And
 
 
 def opened(index: Any) -> Any:
@@ -16,10 +14,3 @@ def opened(index: Any) -> Any:
     if not hasattr(index, "search_many"):
         raise InputError(f"give an index or its path, not a {type(index).__name__}")
     return index
-
-
-def both(first: Where, second: Where) -> Where:
-    """A filter that passes only what both pass."""
-    if first is None or second is None:
-        return second if first is None else first
-    return And((filter_query(first), filter_query(second)))

@@ -11,7 +11,8 @@ from salton.extras import require
 from salton.fields.schema import ID
 from salton.formats.cells import as_text, field_value
 from salton.index import Index
-from salton.integrations.common import both, opened
+from salton.integrations.common import opened
+from salton.query.filters import both
 
 if not TYPE_CHECKING:
     require("langchain_core", "langchain")

@@ -15,7 +15,8 @@ from salton.fields.schema import ID
 from salton.fields.settings import Settings
 from salton.formats.cells import field_value
 from salton.index import Index
-from salton.integrations.common import both, opened
+from salton.integrations.common import opened
+from salton.query.filters import both
 
 if not TYPE_CHECKING:
     require("pyterrier", "pyterrier")

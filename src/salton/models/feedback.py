@@ -20,10 +20,9 @@ TOWARDS_RELEVANT, AWAY_FROM_OTHERS = 0.75, 0.15
 
 def _counted(hits: Hits, scope: Scope) -> list[Counter[str]]:
     """Each document's stems, without those of stop words unless nothing else is left."""
-    snapshot = scope.snapshot
-    dropped, counted = snapshot.schema.analyzer.stop_stems, []
-    for hit in hits.tolist():
-        counts = stem_counts(snapshot.schema, snapshot.document(hit))[0]
+    dropped, counted = scope.schema.analyzer.stop_stems, []
+    for document in scope.documents(hits):
+        counts = stem_counts(scope.schema, document)[0]
         if not counts.keys() <= dropped:
             for stem in counts.keys() & dropped:
                 del counts[stem]

@@ -1,6 +1,6 @@
 """The options of a search that choose its model and its feedback, checked and carried out."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +20,8 @@ from salton.segment.reader import Snapshot
 
 # The model, feedback, relevant and not_relevant, as they were given.
 Choice = tuple[Any, ...]
+# The hits of ids, which must all exist.
+Find = Callable[[list[Any]], Hits]
 
 USUAL_FEEDBACK = 10
 _PLAIN = BM25()
@@ -52,7 +54,7 @@ def chosen_model(given: str | Model, k1: float, b: float) -> Model:
 
 
 def chosen_method(
-    snapshot: Snapshot,
+    find: Find,
     k1: float,
     b: float,
     model: str | Model,
@@ -64,8 +66,8 @@ def chosen_method(
         feedback = USUAL_FEEDBACK if feedback else 0
     check_number("feedback", feedback, 0, limits.FEEDBACK_DOCUMENTS)
     liked, disliked = (
-        _judged(snapshot, "relevant", relevant),
-        _judged(snapshot, "not_relevant", not_relevant),
+        _judged(find, "relevant", relevant),
+        _judged(find, "not_relevant", not_relevant),
     )
     if feedback and (len(liked) or len(disliked)):
         raise QueryError("give either feedback, which guesses, or relevant and not_relevant")
@@ -74,14 +76,14 @@ def chosen_method(
     return Method(chosen_model(model, k1, b), int(feedback), liked, disliked)
 
 
-def _judged(snapshot: Snapshot, name: str, ids: Iterable[Any] | None) -> Hits:
+def _judged(find: Find, name: str, ids: Iterable[Any] | None) -> Hits:
     if ids is None:
         return _NO_HITS
     if isinstance(ids, str | bytes | Mapping) or not isinstance(ids, Iterable):
         raise QueryError(f"{name} takes a list of ids, not {ids!r:.40}")
     if len(given := list(ids)) > limits.FEEDBACK_DOCUMENTS:
         raise QueryError(f"{name} takes at most {limits.FEEDBACK_DOCUMENTS:,} ids")
-    return np.unique(hits_of(snapshot, given))
+    return np.unique(find(given))
 
 
 def hits_of(snapshot: Snapshot, ids: list[Any]) -> Hits:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from salton import limits
 from salton.models.feedback import Hits
 from salton.models.model import Fixed, Model, check_number, known
-from salton.search.frequencies import frequencies_in
 from salton.search.ranking import Ranking
 from salton.search.scope import Scope
 from salton.search.statistics import Statistics
@@ -51,7 +50,7 @@ class Probabilistic(Model):
 
 
 def _learnt(rows: list[tuple[str, float, int]], relevant: Hits, scope: Scope) -> Weighting:
-    frequencies = frequencies_in(scope.snapshot, [stem for stem, _, _ in rows], relevant)
+    frequencies = scope.frequencies([stem for stem, _, _ in rows], relevant)
     return estimate(rows, scope.statistics, len(relevant), (frequencies > 0).sum(axis=1).tolist())
 
 

@@ -31,6 +31,13 @@ def filter_query(where: str | Mapping[str, Any] | Query) -> Query:
     return clauses[0] if len(clauses) == 1 else And(clauses)
 
 
+def both(first: Where, second: Where) -> Where:
+    """A filter that passes only what both pass."""
+    if first is None or second is None:
+        return second if first is None else first
+    return And((filter_query(first), filter_query(second)))
+
+
 def _field_condition(field: Any, wanted: Any) -> Query:
     if not isinstance(field, str):
         raise QueryError(f"the keys of a filter are field names, not {field!r}")

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from salton.fields.keys import key_value
+from salton.fields.schema import KnownField
 from salton.jit.bits import lowest_bit
 from salton.jit.compiler import entry
 from salton.jit.spans import I64, U32
@@ -48,6 +49,13 @@ def _tally(column: Column, hits: Bitmap) -> NDArray[np.int64]:
 def facet_counts(snapshot: Snapshot, hits: Bitmap, name: str, k: int | None) -> dict[Any, int]:
     """The `k` commonest values, or all. Of two that are as common, the lower comes first."""
     field = field_with_values(snapshot.schema, name, "a facet")
+    return commonest(field, key_counts(snapshot, hits, field, k), k)
+
+
+def key_counts(
+    snapshot: Snapshot, hits: Bitmap, field: KnownField, k: int | None
+) -> Counter[bytes]:
+    """The counts of at least the `k` commonest keys, or of all."""
     totals: Counter[bytes] = Counter()
     for place, own in enumerate(snapshot.parts(hits)):
         column = value_column(snapshot, place, field)
@@ -57,5 +65,9 @@ def facet_counts(snapshot: Snapshot, hits: Bitmap, name: str, k: int | None) -> 
             ordinals = ordinals[(-counts[ordinals]).argsort(kind="stable")[:k]]
         keys = keys_of(snapshot, place, field, column, ordinals)
         totals.update(dict(zip(keys, counts[ordinals].tolist(), strict=True)))
-    commonest = sorted(sorted(totals), key=totals.__getitem__, reverse=True)[:k]
-    return {key_value(field, key): totals[key] for key in commonest}
+    return totals
+
+
+def commonest(field: KnownField, totals: Counter[bytes], k: int | None) -> dict[Any, int]:
+    keys = sorted(sorted(totals), key=totals.__getitem__, reverse=True)[:k]
+    return {key_value(field, key): totals[key] for key in keys}

@@ -1,12 +1,16 @@
 """One search as a ranking model sees it: the documents in play, and the way to the best of them."""
 
 import math
+from collections.abc import Collection
 from copy import copy
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from salton.errors import QueryError
-from salton.fields.schema import ID, VALUES
+from salton.fields.schema import ID, VALUES, Schema
+from salton.search.frequencies import frequencies_in
 from salton.search.plan import AllOf
 from salton.search.planner import Planner
 from salton.search.ranked import Filter, Request
@@ -17,7 +21,10 @@ from salton.segment.reader import Snapshot
 
 
 class Scope:
-    """`only` is the filter or the Boolean query. A shard is given the collection's `statistics`."""
+    """`only` is the filter or the Boolean query. A shard is given the collection's `statistics`.
+
+    A model that does not touch `snapshot`, `request` or `only` also works across shards.
+    """
 
     __slots__ = ("only", "request", "snapshot", "statistics")
 
@@ -42,6 +49,17 @@ class Scope:
         scope = copy(self)
         scope.only = UNFILTERED
         return scope
+
+    @property
+    def schema(self) -> Schema:
+        return self.snapshot.schema
+
+    def documents(self, hits: NDArray[np.int64]) -> list[dict[str, Any]]:
+        return list(map(self.snapshot.document, hits.tolist()))
+
+    def frequencies(self, stems: Collection[str], hits: NDArray[np.int64]) -> NDArray[np.int64]:
+        """A row for each stem, and a column for each hit."""
+        return frequencies_in(self.snapshot, stems, hits)
 
     def top(self, weighting: Weighting) -> Ranking:
         """The best hits, through the ranked loop."""

@@ -4,9 +4,9 @@ Each document has a merit, which is higher the earlier it comes. As with scores,
 documents stays closed if its highest merit is below that of the k-th hit so far.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -107,19 +107,41 @@ def _merged(snapshot: Snapshot, parts: list[Hits], order: Order) -> Hits:
     """Merits and ranks mean nothing outside their segment, so this compares keys."""
     hits = np.concatenate([keys & HIT_MASK | place << HIT_BITS for place, keys in enumerate(parts)])
     ids = _id_keys(snapshot, hits)
-    places = sorted(range(len(ids)), key=ids.__getitem__)
     if order.field.name == ID:
-        return hits[places[::-1] if order.descending else places]
+        return hits[in_order(ids, ids, order.descending)]
     values: list[bytes | None] = []
     for place, keys in enumerate(parts):
-        column, merits = value_column(snapshot, place, order.field), -(keys >> HIT_BITS)
-        merits = merits[merits > 0]
-        ordinals = merits if order.descending else column.values + 1 - merits
-        values += keys_of(snapshot, place, order.field, column, ordinals)
-        values += [None] * (len(keys) - len(merits))
-    present = [place for place in places if values[place] is not None]
-    present.sort(key=values.__getitem__, reverse=order.descending)  # type: ignore[arg-type]
-    return hits[present + [place for place in places if values[place] is None]]
+        values += _values(snapshot, place, order, -(keys >> HIT_BITS))
+    return hits[in_order(ids, values, order.descending)]
+
+
+def _values(snapshot: Snapshot, place: int, order: Order, merits: Hits) -> list[bytes | None]:
+    """The keys that merits stand for. Those of 0, for no value, come last."""
+    column, present = value_column(snapshot, place, order.field), merits[merits > 0]
+    ordinals = present if order.descending else column.values + 1 - present
+    keys = keys_of(snapshot, place, order.field, column, ordinals)
+    return [*keys, *[None] * (len(merits) - len(present))]
+
+
+def sort_keys(snapshot: Snapshot, hits: Hits, order: Order) -> Sequence[bytes | None]:
+    """The key that each of `first_hits` is sorted by, which holds in any index."""
+    ids = _id_keys(snapshot, hits) if len(hits) else []
+    if order.field.name == ID or not ids:
+        return ids
+    documents, keys = find_ids(snapshot, ids)[:, 1], np.empty(len(hits), object)
+    for place, first in enumerate(snapshot.first_words[:-1]):
+        own = hits >> HIT_BITS == place
+        merits = _merits(snapshot, place, order)[0][documents[own] - 64 * first]
+        keys[own] = np.array(_values(snapshot, place, order, merits.astype(np.int64)), object)
+    return list(keys)
+
+
+def in_order(ids: Sequence[Any], keys: Sequence[bytes | None], descending: bool) -> list[int]:
+    """The places of hits, by key and then by id. Those without a key come last."""
+    places = sorted(range(len(ids)), key=ids.__getitem__)
+    present = [place for place in places if keys[place] is not None]
+    present.sort(key=keys.__getitem__, reverse=descending)  # type: ignore[arg-type]
+    return present + [place for place in places if keys[place] is None]
 
 
 def _id_keys(snapshot: Snapshot, hits: Hits) -> list[bytes]:

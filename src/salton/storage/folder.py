@@ -77,6 +77,7 @@ class Folder:
     def _refuse_if_taken(self) -> None:
         if self.path.is_file() or set(self._names()) - _HARMLESS:
             held = "an index" if self.manifest_path.is_file() else "other data"
+            held = "shards, which are built once" if SHARD_LIST in self._names() else held
             raise IndexExistsError(
                 f"{self.path} already holds {held}; choose a new or empty folder"
             )

@@ -73,7 +73,8 @@ class Presentation:
         listing.show_hits(results, self.offset, list(dict.fromkeys(sorted_by + (self.show or []))))
         listing.show_facets(facets)
         listing.show_summary(results, self.offset)
-        if results.total < _FEW_HITS and (suggestion := self.index.suggest(query)):
+        can_suggest = results.total < _FEW_HITS and hasattr(self.index, "suggest")  # Shards cannot.
+        if can_suggest and (suggestion := self.index.suggest(query)):
             listing.show_suggestion(suggestion)
 
     def _write_trec(self, results: "Results") -> None:

@@ -1,0 +1,149 @@
+"""What a worker is asked of one shard. Each function takes the shard's searcher last."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from salton.errors import QueryError
+from salton.fields.schema import KnownField
+from salton.models import Model
+from salton.query.filters import Where
+from salton.query.tree import Query
+from salton.results import Results
+from salton.search.facets import key_counts
+from salton.search.question import Question
+from salton.search.ranked import OPENED, SCANNED
+from salton.search.ranking import Ranking
+from salton.search.scope import Scope
+from salton.search.sorting import read_order, sort_keys
+from salton.search.statistics import OwnStatistics, Statistics
+from salton.search.stems import document_frequencies
+from salton.search.streaming import stream_documents
+from salton.search.weighting import Weighting, Weights
+from salton.searcher import Searcher
+from salton.segment.frequencies import DEFAULT_B, DEFAULT_K1
+from salton.segment.lookup import ids_of
+from salton.segment.reader import bitmap_of, set_bits
+
+
+class Told(Statistics):
+    """The collection's counts for a query's stems. Any other stem is unknown, not absent."""
+
+    def holders(self, stems: Collection[str]) -> list[int]:
+        if not all(stem in self._counts for stem in stems):
+            raise QueryError(
+                "this model weighs documents by the rarity of all their words, which a shard does "
+                "not know; a SMART triple for documents cannot end in tc there"
+            )
+        return super().holders(stems)
+
+
+@dataclass(frozen=True)
+class _Settled(Model):
+    weighting: Weighting
+    statistics: Statistics
+
+    def weigh(self, query: Weights, statistics: Statistics) -> Weighting:
+        return self.weighting
+
+    def rank(self, query: Weights, scope: Scope) -> tuple[Weighting, Ranking]:
+        told = Scope(scope.snapshot, scope.request, scope.only, self.statistics)
+        return self.weighting, told.top(self.weighting)
+
+
+class Asked(NamedTuple):
+    """Which documents are hits: those of a Boolean `query`, or else those with a weighted stem."""
+
+    query: str | Query | None
+    where: Where
+    prune: bool
+    sort: str | None = None
+
+
+class Best(NamedTuple):
+    """A shard's first hits for some queries, one query after another."""
+
+    sizes: list[int]
+    scores: NDArray[np.float64]
+    ids: list[Any]
+    opened: list[int]
+    scanned: list[int]
+    clusters: int
+    sort_keys: Sequence[bytes | None] = ()
+
+
+def holders(stems: list[str], searcher: Searcher) -> tuple[int, int, list[int]]:
+    snapshot = searcher.snapshot
+    return snapshot.documents, snapshot.words, document_frequencies(snapshot, stems)
+
+
+def statistics(stems: list[str], searcher: Searcher) -> Statistics:
+    return OwnStatistics(searcher.snapshot).copied(stems)
+
+
+def _results(asked: Asked, k: int | None, model: Model, searcher: Searcher) -> Results:
+    query, where, prune, sort = asked
+    if query is not None:
+        return searcher.match(query, k, where, 0, DEFAULT_K1, DEFAULT_B, prune, sort, model)
+    return searcher.search(
+        "", k, where, 0, DEFAULT_K1, DEFAULT_B, None, prune, None, sort, (model,)
+    )
+
+
+def best(
+    asked: Asked, k: int | None, weightings: list[Weighting], told: Told, searcher: Searcher
+) -> Best:
+    snapshot = searcher.snapshot
+    rankings: list[Any]
+    if asked.query is None and asked.sort is None:  # The filter is worked out once for all.
+        request = searcher.request(k, 0, DEFAULT_K1, DEFAULT_B, asked.prune, None)
+        _plan, only = searcher.filter(asked.where, asked.prune)
+        rankings = list(map(Scope(snapshot, request, only, told).top, weightings))
+    else:
+        models = [_Settled(weighting, told) for weighting in weightings]
+        rankings = [_results(asked, k, model, searcher)._ranking for model in models]
+    hits = np.concatenate([ranking.hits for ranking in rankings])
+    order = None if asked.sort is None else read_order(snapshot.schema, asked.sort)
+    return Best(
+        [len(ranking.hits) for ranking in rankings],
+        np.concatenate([ranking.scores for ranking in rankings]),
+        ids_of(snapshot, hits),
+        [int(ranking.head[OPENED]) for ranking in rankings],
+        [int(ranking.head[SCANNED]) for ranking in rankings],
+        snapshot.clusters,
+        () if order is None else sort_keys(snapshot, hits, order),
+    )
+
+
+def _hits(asked: Asked, stems: list[str], searcher: Searcher) -> NDArray[np.int64]:
+    if asked.query is not None:
+        return searcher.plan(asked.query, asked.where).find().bitmap
+    plan, _ = searcher.filter(asked.where)
+    return Question(searcher.snapshot, dict.fromkeys(stems, 1.0), plan).found().bitmap
+
+
+def total(asked: Asked, stems: list[str], searcher: Searcher) -> int:
+    return int(np.bitwise_count(_hits(asked, stems, searcher).view(np.uint64)).sum())
+
+
+def facet(asked: Asked, stems: list[str], field: KnownField, searcher: Searcher) -> Counter[bytes]:
+    """Every value: one that is rare in each shard may still be among the commonest."""
+    return key_counts(searcher.snapshot, _hits(asked, stems, searcher), field, None)
+
+
+def count(asked: Asked, searcher: Searcher) -> int:
+    return searcher.plan(asked.query, asked.where).count(asked.prune)
+
+
+def page(asked: Asked, start: int, size: int, searcher: Searcher) -> list[dict[str, Any]]:
+    snapshot = searcher.snapshot
+    places = set_bits(searcher.plan(asked.query, asked.where).find().bitmap)[start : start + size]
+    return list(stream_documents(snapshot, bitmap_of(places, snapshot.bitmap_words)))
+
+
+def documents(ids: list[Any], searcher: Searcher) -> list[dict[str, Any] | None]:
+    return list(map(searcher.get, ids))

@@ -1,0 +1,59 @@
+"""The schema that one index would get from reading all pieces in order.
+
+A field's kind is fixed by its first value, so a piece depends on those before it. All are read at
+once anyway, and one is read again if what came before it could have changed the outcome. The first
+such piece is then read with exactly the right schema, so every round settles at least one more.
+"""
+
+from collections.abc import Callable
+
+from salton.distributed.pieces import Reading
+from salton.fields.schema import Field, KnownField, Schema
+
+# Reads the pieces of these numbers, each with a schema.
+Read = Callable[[dict[int, Schema]], list[Reading]]
+
+
+def _takes_the_same(one: KnownField, other: KnownField) -> bool:
+    return (one.kind, one.declared) == (other.kind, other.declared)
+
+
+def _stands(reading: Reading, before: Schema) -> bool:
+    """Whether reading with the schema `before` would have given the same."""
+    if reading.given.fields == before.fields:
+        return True
+    if reading.error or reading.report.skipped:
+        return False
+    if not reading.given.fields.keys() <= before.fields.keys():
+        return False
+    # The keys inside a field that is declared as stored do not become fields.
+    closed = tuple(
+        f"{name}."
+        for name, field in before.fields.items()
+        if field.kind == "stored" and field.declared
+    )
+    return all(
+        _takes_the_same(field, before.fields[name])
+        if name in before.fields
+        else not name.startswith(closed)
+        for name, field in reading.learnt.fields.items()
+    )
+
+
+def agree(start: Schema, pieces: int, read: Read) -> tuple[Schema, list[Reading]]:
+    """Raises the first fault in the order of the files."""
+    readings: dict[int, Reading] = {}
+    wanted = dict.fromkeys(range(pieces), start)
+    schema = start
+    while wanted:
+        readings.update(zip(wanted, read(wanted), strict=True))
+        schema, wanted = start.copy(), {}
+        for number, reading in readings.items():
+            if not _stands(reading, schema):
+                wanted[number] = schema.copy()
+            elif reading.error and not wanted:
+                raise reading.error
+            for name, new in reading.learnt.fields.items():
+                if name not in schema.fields and name not in reading.given.fields:
+                    schema.add(name, Field(new.kind, new.weight, new.default), new.declared)
+    return schema, list(readings.values())

@@ -1,0 +1,64 @@
+"""Building one shard from its spills, on one worker."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+from uuid import uuid4
+
+from salton.distributed.layout import LABEL
+from salton.distributed.pieces import Agreed
+from salton.distributed.spill import Spill
+from salton.errors import InputError
+from salton.fields.schema import Schema
+from salton.formats.files import InputFile, Part, Run
+from salton.formats.reading import joined
+from salton.formats.repeats import Repeats
+from salton.index import Index
+from salton.indexing.writer import Added
+from salton.sources import BATCH_BYTES, Batch, Source
+from salton.storage.files import storage_errors
+
+
+class Filled(NamedTuple):
+    path: Path
+    added: Added
+    skipped: list[InputError]
+    identical: int
+    versions: int
+
+
+class _Spilled(Source):
+    def __init__(self, spills: list[Spill], run: Run) -> None:
+        self._spills, self._run = spills, run
+        self.repeats = Repeats(self._parts)
+
+    def _parts(self) -> Iterator[tuple[InputFile, Part]]:
+        for spill in self._spills:
+            yield from spill.parts(self._run)
+
+    def batches(self) -> Iterator[Batch]:
+        parts: list[tuple[InputFile, Part]] = []
+        size = 0
+        for file, part in self._parts():
+            if not self._run.options.get("replace"):
+                part = self.repeats.filter(file, part, file.holds_records)
+            parts.append((file, part))
+            if (size := size + part.size) >= BATCH_BYTES:
+                yield joined(parts)
+                parts, size = [], 0
+        yield joined(parts)
+
+
+def fill(spills: list[Spill], schema: Schema, label: bytes, agreed: Agreed, memory: int) -> Filled:
+    """Each try has a folder of its own, as an earlier one may still be running."""
+    path, run = agreed.scratch / uuid4().hex, Run(agreed.options)
+    with storage_errors(path):
+        path.mkdir()  # Fails if the build has been given up.
+    source = _Spilled(spills, run)
+    with Index.create(path, memory=memory) as index, index.transaction() as changes:
+        with changes.changing() as writer:
+            writer.schema = schema.copy()
+        added = changes.add(source)
+        changes.attach(LABEL, label)
+    repeats = source.repeats
+    return Filled(path, added, list(run.skipped.values()), repeats.identical, repeats.versions)

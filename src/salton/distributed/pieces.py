@@ -1,0 +1,95 @@
+"""Reading a piece of the input: some files in a row, on one worker."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from uuid import uuid4
+
+from salton.distributed.spill import Spill, SpillWriter
+from salton.errors import InputError
+from salton.fields.schema import ID, Kind, Schema
+from salton.formats.files import InputFile, Part, Run
+from salton.formats.finding import Found, recognise
+from salton.formats.options import ReadOptions
+from salton.formats.reading import Files
+from salton.formats.screening import Screen
+from salton.formats.syncing import Report
+from salton.indexing.columns import Columns
+from salton.indexing.ids import Numbering
+from salton.sources import Batch
+
+
+@dataclass
+class Survey:
+    """What a first pass learnt of a piece."""
+
+    files: Found
+    kinds: dict[str, set[Kind]]
+    has_only_integer_ids: bool
+    report: Report
+
+
+@dataclass
+class Reading:
+    """What came of reading a piece into an index that had the schema `given`."""
+
+    given: Schema
+    learnt: Schema
+    spills: dict[int, Spill] = field(default_factory=dict)
+    report: Report = field(default_factory=Report)
+    error: InputError | None = None
+
+
+class _Piece(Files):
+    """The steps of `Files`, taken apart so that the pieces can agree between them."""
+
+    def __init__(self, files: Found, run: Run) -> None:
+        own = {replace(file, run=run, fields=dict(file.fields)): files[file] for file in files}
+        super().__init__(own, run)
+
+    def survey(self, report: Report) -> Survey:
+        files = self._readable()
+        report.skipped, report.notes = self.skipped, self.notes
+        trial = _Piece(files, Run(self._run.options, self._run.schema, self._run.kinds))
+        return Survey(files, self._run.kinds, trial._only_integer_ids(trial._files), report)
+
+    def parts(self, schema: Schema, id_type: type | None) -> Iterator[tuple[InputFile, Part]]:
+        """Repeated ids are left in: only their shard sees all of them."""
+        self._id_type = {"text": str, "number": int}.get(self._run.known_kind(ID) or "", id_type)
+        screen = Screen(schema) if self._run.options.get("skip_bad") else None
+        for file, part in self._identified(self._files):
+            self.fields = file.fields
+            if (part := screen.filter(file, part, self) if screen else part).documents:
+                yield file, part
+
+
+def survey(listed: dict[InputFile, bool], options: ReadOptions, schema: Schema) -> Survey:
+    run, report = Run(options, schema), Report()
+    own = {replace(file, run=run): is_named for file, is_named in listed.items()}
+    return _Piece(recognise(own, report.unknown), run).survey(report)
+
+
+@dataclass(frozen=True)
+class Agreed:
+    """What every piece is read with."""
+
+    options: ReadOptions
+    kinds: dict[str, set[Kind]]
+    id_type: type | None
+    shards: int
+    scratch: Path
+
+
+def read(files: Found, given: Schema, agreed: Agreed) -> Reading:
+    """Check the documents, and sort them into a spill. A fault is returned, not raised."""
+    schema = given.copy()
+    piece = _Piece(files, Run(agreed.options, schema, agreed.kinds))
+    writer = SpillWriter(agreed.scratch / uuid4().hex, agreed.shards)
+    try:
+        for file, part in piece.parts(schema, agreed.id_type):
+            batch = Batch(part.documents, part.places, part.name or file.name)
+            Numbering(schema, 0).complete(batch)
+            writer.add(file, part, Columns(batch, schema, piece).encoded())
+    except InputError as error:
+        return Reading(given, schema, error=error.with_traceback(None))
+    return Reading(given, schema, writer.finish(), Report(skipped=piece.skipped, notes=piece.notes))

@@ -1,0 +1,68 @@
+"""Hits from many shards. Documents, the total and facets are fetched when they are asked for."""
+
+from collections import Counter
+from typing import Any, NoReturn
+
+from salton.distributed import actions
+from salton.distributed.merging import Merged
+from salton.distributed.view import View
+from salton.errors import QueryError
+from salton.query.options import whole_number
+from salton.results import Results, Work
+from salton.search.columns import field_with_values
+from salton.search.facets import commonest
+from salton.search.question import Question
+from salton.search.ranking import NO_RANKING, Ranking
+from salton.search.weighting import Weights
+
+_DOCUMENTS_AT_ONCE = 256
+
+
+class Wording(Question):
+    """Only what is needed to highlight: its snapshot has the schema and no documents."""
+
+    __slots__ = ()
+
+    def found(self) -> NoReturn:
+        raise QueryError("this cannot be done with results from several shards")
+
+
+class ShardedResults(Results):
+    __slots__ = ("_asked", "_fetched", "_stems", "_total", "_view", "_work")
+
+    def __init__(
+        self, view: View, asked: actions.Asked, stems: Weights, wording: Wording, merged: Merged
+    ) -> None:
+        """A hit of free text has one of the `stems`."""
+        super().__init__(wording, Ranking(merged.scores, NO_RANKING.hits, NO_RANKING.head))
+        self._view, self._asked, self._stems = view, asked, stems
+        self._ids, self._work = merged.ids, merged.work
+        self._total: int | None = None
+        self._fetched: dict[int, dict[str, Any]] = {}
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    @property
+    def total(self) -> int:
+        if self._total is None:
+            self._total = sum(self._view.ask(actions.total, self._asked, list(self._stems)))
+        return self._total
+
+    @property
+    def work(self) -> Work:
+        return self._work
+
+    def facets(self, field: str, k: int | None = 10) -> dict[Any, int]:
+        most = None if k is None else whole_number("k", k)
+        known, totals = field_with_values(self._schema, field, "a facet"), Counter[bytes]()
+        for counts in self._view.ask(actions.facet, self._asked, list(self._stems), known):
+            totals.update(counts)
+        return commonest(known, totals, most)
+
+    def _document(self, place: int) -> dict[str, Any]:
+        if place not in self._fetched:
+            start = place - place % _DOCUMENTS_AT_ONCE
+            documents = self._view.documents(self.ids[start : start + _DOCUMENTS_AT_ONCE])
+            self._fetched.update(enumerate(documents, start))
+        return self._fetched[place]

@@ -1,0 +1,101 @@
+"""All shards as a ranking model sees them. The model runs here, and the shards get its weights."""
+
+from collections.abc import Collection
+from copy import copy
+from typing import Any
+
+import numpy as np
+
+from salton.distributed import actions
+from salton.distributed.merging import by_score
+from salton.distributed.statistics import SharedStatistics
+from salton.distributed.view import View
+from salton.errors import QueryError
+from salton.fields.schema import Schema
+from salton.models.feedback import Hits
+from salton.models.method import Method
+from salton.search.ranking import NO_RANKING, Ranking
+from salton.search.scope import Scope
+from salton.search.weighting import Weighting, Weights
+from salton.segment.counts import stem_counts
+
+_NOT_BY_WEIGHTS = "this model reads an index directly, so it cannot rank across shards"
+_UNRANKED = NO_RANKING._replace()
+
+
+class ShardedScope(Scope):
+    """A hit is the place of an id among those met so far."""
+
+    statistics: SharedStatistics
+
+    def __init__(
+        self, view: View, schema: Schema, asked: actions.Asked, statistics: SharedStatistics
+    ) -> None:
+        self._view, self._schema, self.statistics = view, schema, statistics
+        self._asked, self._k = asked._replace(sort=None), 0
+        self._ids: list[Any] = []
+        self._hits: dict[Any, int] = {}
+        self._documents: dict[int, dict[str, Any]] = {}
+
+    def __getattr__(self, name: str) -> Any:
+        raise QueryError(_NOT_BY_WEIGHTS) if name in Scope.__slots__ else AttributeError(name)
+
+    def __copy__(self) -> "ShardedScope":
+        scope = ShardedScope(self._view, self._schema, self._asked, self.statistics)
+        vars(scope).update(vars(self))
+        return scope
+
+    def first(self, k: int) -> "ShardedScope":
+        scope = copy(self)
+        scope._k = k
+        return scope
+
+    def unfiltered(self) -> "ShardedScope":
+        scope = copy(self)
+        scope._asked = self._asked._replace(query=None, where=None)
+        return scope
+
+    @property
+    def schema(self) -> Schema:
+        return self._schema
+
+    def _as_hits(self, ids: list[Any]) -> Hits:
+        for id in ids:
+            if self._hits.setdefault(id, len(self._ids)) == len(self._ids):
+                self._ids.append(id)
+        return np.array([self._hits[id] for id in ids], np.int64)
+
+    def find(self, ids: list[Any]) -> Hits:
+        """The hits of ids, which must all exist."""
+        documents = self._view.documents(ids)
+        for id, document in zip(ids, documents, strict=True):
+            if document is None:
+                raise QueryError(f"no document has the id {id!r:.60}")
+        hits = self._as_hits(ids)
+        self._documents.update(zip(hits.tolist(), documents, strict=True))
+        return hits
+
+    def documents(self, hits: Hits) -> list[dict[str, Any]]:
+        self.find([self._ids[hit] for hit in hits.tolist() if hit not in self._documents])
+        return [self._documents[hit] for hit in hits.tolist()]
+
+    def frequencies(self, stems: Collection[str], hits: Hits) -> Hits:
+        counted = [stem_counts(self._schema, document)[0] for document in self.documents(hits)]
+        table = np.array([[counts[stem] for counts in counted] for stem in stems], np.int64)
+        return table.reshape(len(stems), len(hits))
+
+    def top(self, weighting: Weighting) -> Ranking:
+        if not self._k:
+            return _UNRANKED
+        told = self.statistics.told([weighting])
+        parts = self._view.ask(actions.best, self._asked, self._k, [weighting], told)
+        (merged,) = by_score(parts, 0, self._k)
+        return NO_RANKING._replace(scores=merged.scores, hits=self._as_hits(merged.ids))
+
+    def settle(self, method: Method, stems: Weights) -> tuple[Weights, Weighting]:
+        """The query after feedback, and its weighting. The last ranking is left to the caller."""
+        model, stems = method.taught(stems, self)
+        weighting, ranking = model.rank(stems, self)
+        if ranking is not _UNRANKED:
+            raise QueryError(_NOT_BY_WEIGHTS)
+        return stems, weighting

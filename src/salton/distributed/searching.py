@@ -1,0 +1,139 @@
+"""Queries across shards: one round trip adds up the statistics, and a second ranks with them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import chain
+from typing import Any, NamedTuple, TypeVar
+
+from salton.distributed import actions
+from salton.distributed.cluster import Cluster
+from salton.distributed.merging import by_key, by_score
+from salton.distributed.results import ShardedResults, Wording
+from salton.distributed.scope import ShardedScope
+from salton.distributed.shard import Address
+from salton.distributed.statistics import SharedStatistics
+from salton.distributed.view import ShardChangedError, View
+from salton.errors import QueryError
+from salton.fields.schema import ID, Schema
+from salton.models import Fuzzy, Inference, as_model
+from salton.models.feedback import likeness
+from salton.models.method import Choice, chosen_method
+from salton.query.filters import Where, both, filter_query
+from salton.query.tree import Equals, In, Query
+from salton.results import Results
+from salton.search.planner import as_tree
+from salton.search.sorting import read_order
+from salton.search.weighting import Weights
+from salton.searcher import Searcher
+from salton.segment.frequencies import DEFAULT_B, DEFAULT_K1
+from salton.segment.reader import Snapshot
+
+Result = TypeVar("Result")
+
+_TRIES = 3
+_QUERIES_AT_ONCE = 2**14
+_HITS_AT_ONCE = 2**21
+_STREAMED_AT_ONCE = 4096
+
+
+class Options(NamedTuple):
+    k: int | None
+    offset: int
+    where: Where
+    sort: str | None
+    prune: bool
+    choice: Choice
+    k1: float = DEFAULT_K1
+    b: float = DEFAULT_B
+
+
+class ShardSearcher:
+    def __init__(self, cluster: Cluster, address: Address, schema: Schema) -> None:
+        self.view = partial(View, cluster, address)
+        self._schema, self._shards = schema, address.layout.shards
+        # An index without documents reads a query, and refuses a bad one, as every shard would.
+        self.blank = Searcher(Snapshot(schema, ()))
+
+    def _steadily(self, answer: Callable[[View], Result]) -> Result:
+        """Start again if a shard commits between two round trips."""
+        for _ in range(_TRIES - 1):
+            with suppress(ShardChangedError):
+                return answer(self.view())
+        return answer(self.view())
+
+    def _asked(
+        self, query: str | Query | None, where: Where, prune: bool, sort: str | None = None
+    ) -> actions.Asked:
+        if where is not None and not isinstance(where, str):
+            where = filter_query(where)
+        self.blank.plan(query, where)
+        if sort is not None:
+            read_order(self._schema, sort)
+        return actions.Asked(query, where, prune, sort)
+
+    def _checked(self, query: str | Query | None, options: Options) -> actions.Asked:
+        self.blank.request(options.k, options.offset, options.k1, options.b, options.prune, None)
+        return self._asked(query, options.where, options.prune, options.sort)
+
+    def _ranked(
+        self, queries: Sequence[Weights], asked: actions.Asked, options: Options, view: View
+    ) -> list[Results]:
+        statistics = SharedStatistics(view, chain.from_iterable(queries))
+        scope = ShardedScope(view, self._schema, asked, statistics)
+        method = chosen_method(scope.find, options.k1, options.b, *options.choice)
+        settled = [scope.settle(method, stems) for stems in queries]
+        weightings = [weighting for _, weighting in settled]
+        start = int(options.offset)
+        stop = None if options.k is None else start + int(options.k)
+        parts = view.ask(actions.best, asked, stop, weightings, statistics.told(weightings))
+        if asked.sort is None:
+            merged = list(by_score(parts, start, stop))
+        else:
+            merged = [by_key(parts, start, stop, read_order(self._schema, asked.sort).descending)]
+        blank, tree = self.blank.snapshot, None if asked.query is None else as_tree(asked.query)
+        return [
+            ShardedResults(view, asked, weighting.weights, Wording(blank, stems, None, tree), hits)
+            for (stems, weighting), hits in zip(settled, merged, strict=True)
+        ]
+
+    def search(self, queries: Sequence[Weights], options: Options) -> list[Results]:
+        asked = self._checked(None, options)
+        size = 1 if options.k is None else _HITS_AT_ONCE // (self._shards * int(options.k) + 1)
+        size = min(max(size, 1), _QUERIES_AT_ONCE)
+
+        def answer(view: View) -> list[Results]:
+            batches = (queries[start : start + size] for start in range(0, len(queries), size))
+            return [each for batch in batches for each in self._ranked(batch, asked, options, view)]
+
+        return self._steadily(answer)
+
+    def match(self, query: str | Query, options: Options) -> Results:
+        if isinstance(as_model(options.choice[0]), Fuzzy | Inference):
+            raise QueryError("this model cannot grade a Boolean query across shards")
+        stems = self.blank.match(query, 0, None, 0, DEFAULT_K1, DEFAULT_B, True)._question.stems
+        asked = self._checked(query, options)
+        return self._steadily(partial(self._ranked, [stems], asked, options))[0]
+
+    def similar(self, id: Any, options: Options) -> Results:
+        asked = self._checked(None, options)
+
+        def answer(view: View) -> Results:
+            scope = ShardedScope(view, self._schema, asked, SharedStatistics(view, ()))
+            stems = likeness(scope.find([id]), scope)
+            others = asked._replace(where=both(~In((ID,), Equals(id)), asked.where))
+            return self._ranked([stems], others, options, view)[0]
+
+        return self._steadily(answer)
+
+    def count(self, query: str | Query, where: Where, prune: bool) -> int:
+        return sum(self.view().ask(actions.count, self._asked(query, where, bool(prune))))
+
+    def stream(self, query: str | Query | None, where: Where) -> Iterator[dict[str, Any]]:
+        view, asked = self.view(), self._asked(query, where, True)
+        pages = [
+            (number, partial(actions.page, asked, start, _STREAMED_AT_ONCE))
+            for number, count in enumerate(view.ask(actions.count, asked))
+            for start in range(0, count, _STREAMED_AT_ONCE)
+        ]
+        return chain.from_iterable(view.ask_each({at: page})[at] for at, page in pages)

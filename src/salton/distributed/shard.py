@@ -1,0 +1,108 @@
+"""A shard as a worker holds it open."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from msgspec.structs import replace
+from xxhash import xxh3_64_intdigest
+
+from salton.commits import Commits
+from salton.distributed.layout import LABEL, Layout, shard_of, shard_path
+from salton.errors import ClusterError, CorruptIndexError
+from salton.fields.schema import ID, Schema
+from salton.index import Index
+from salton.searcher import Searcher
+from salton.segment.lexicon import MISSING
+from salton.segment.lookup import find_ids, id_key, ids_of
+from salton.segment.reader import HIT_BITS, Snapshot
+from salton.storage.folder import Folder
+
+Result = TypeVar("Result")
+
+_FRESHLY_BUILT = 1
+_IDS_AT_ONCE = 2**16
+_open: dict[tuple[Path, str], Commits] = {}
+
+
+def schema_digest(schema: Schema) -> int:
+    """Of all that bears on answers."""
+    return xxh3_64_intdigest(replace(schema, cluster_size=None).encode())
+
+
+class Address(NamedTuple):
+    """Where a sharded index is, and what each of its shards must be like."""
+
+    path: Path
+    layout: Layout
+    schema_digest: int
+
+
+def _commits(path: Path, build: str) -> Commits:
+    if (commits := _open.get((path, build))) is None:
+        for known in list(_open):  # Let the disk have back what has been removed or rebuilt.
+            if known[0] == path or not known[0].exists():
+                _open.pop(known, None)
+        commits = _open[path, build] = Commits(Folder(path))
+    return commits
+
+
+def _strays(snapshot: Snapshot, number: int, shards: int) -> list[Any]:
+    """The live ids that belong to another shard."""
+    ids = []
+    for place, segment in enumerate(snapshot.segments):
+        if _strays not in segment.cache:
+            hits = place << HIT_BITS | np.arange(segment.entry.documents)
+            segment.cache[_strays] = [
+                id
+                for start in range(0, len(hits), _IDS_AT_ONCE)
+                for id in ids_of(snapshot, hits[start : start + _IDS_AT_ONCE])
+                if shard_of(id, shards) != number
+            ]
+        ids += segment.cache[_strays]
+    keys = [id_key(snapshot.schema.fields.get(ID), id) for id in ids]
+    hits = find_ids(snapshot, keys)[:, 0]
+    return [id for id, hit in zip(ids, hits, strict=True) if hit != MISSING]
+
+
+def open_shard(address: Address, number: int) -> tuple[int, Searcher]:
+    """The latest commit. A shard is an ordinary index, so someone may have written to it."""
+    path, layout = shard_path(address.path, number), address.layout
+    manifest, searcher = _commits(path, layout.build).latest()
+    snapshot, checked = searcher.snapshot, (address, number)
+    if checked not in snapshot.cache:
+        if snapshot.attachment(LABEL) != layout.label(number):
+            reason = f"it is not shard {number} of the {layout.shards} that were opened"
+            raise CorruptIndexError(reason, path)
+        if schema_digest(snapshot.schema) != address.schema_digest:
+            raise ClusterError(
+                f"{path} has other fields or settings than the first shard had on opening; "
+                "give all shards the same, and open the index again"
+            )
+        if searcher.uses_thesaurus:
+            raise ClusterError(
+                f"{path} has a thesaurus, which cannot work across shards; remove it"
+            )
+        if manifest.generation > _FRESHLY_BUILT and (
+            strays := _strays(snapshot, number, layout.shards)
+        ):
+            raise ClusterError(f"{path} holds the id {strays[0]!r} of another shard; delete it")
+        snapshot.cache[checked] = True
+    return manifest.generation, searcher
+
+
+def visit(
+    address: Address, actions: dict[int, Callable[[Searcher], Result]]
+) -> dict[int, tuple[int, Result]]:
+    """For each shard by number, its commit and what the action gave."""
+    answers = {}
+    for number, action in actions.items():
+        commit, searcher = open_shard(address, number)
+        answers[number] = commit, action(searcher)
+    return answers
+
+
+def check(address: Address, number: int) -> None:
+    Index(shard_path(address.path, number)).check()
+    open_shard(address, number)

@@ -1,0 +1,52 @@
+"""The statistics of a whole sharded collection, fetched as a model asks for them."""
+
+from collections.abc import Collection, Iterable
+from itertools import chain
+
+from salton.distributed import actions
+from salton.distributed.view import View
+from salton.search.statistics import Statistics
+from salton.search.weighting import Relative, Saturated, Weighting
+
+
+class SharedStatistics(Statistics):
+    """A round trip serves all the `expected` stems, so a batch of queries needs only one."""
+
+    def __init__(self, view: View, expected: Iterable[str]) -> None:
+        self._totals: dict[str, tuple[int, ...]] = {}
+        super().__init__(0, 0, self._totals)
+        self._view, self._holders = view, dict[str, int]()
+        self._fetch_holders(list(set(expected)))
+
+    def _fetch_holders(self, stems: list[str]) -> None:
+        documents, words, holders = zip(*self._view.ask(actions.holders, stems), strict=True)
+        self.documents, self.words = sum(documents), sum(words)
+        self._holders.update(zip(stems, map(sum, zip(*holders, strict=True)), strict=True))
+
+    def holders(self, stems: Collection[str]) -> list[int]:
+        if new := [stem for stem in stems if stem not in self._holders]:
+            self._fetch_holders(new)
+        return [self._holders[stem] for stem in stems]
+
+    def _fetch_totals(self, stems: Collection[str]) -> None:
+        """These read the stems' whole lists, and so are left until a model needs them."""
+        if any(stem not in self._totals for stem in stems):
+            new = list({*stems, *self._holders} - self._totals.keys())
+            total = Statistics.total(self._view.ask(actions.statistics, new))
+            rows = zip(total.holders(new), total.occurrences(new), total.peaks(new), strict=True)
+            self._totals.update(zip(new, rows, strict=True))
+
+    def occurrences(self, stems: Collection[str]) -> list[int]:
+        self._fetch_totals(stems)
+        return super().occurrences(stems)
+
+    def peaks(self, stems: Collection[str]) -> list[int]:
+        self._fetch_totals(stems)
+        return super().peaks(stems)
+
+    def told(self, weightings: list[Weighting]) -> actions.Told:
+        """What a shard needs beside the weightings, to score as the whole collection would."""
+        needy = [each for each in weightings if not isinstance(each.curve, Saturated | Relative)]
+        self._fetch_totals(stems := set(chain.from_iterable(each.weights for each in needy)))
+        counts = {stem: self._totals[stem] for stem in stems}
+        return actions.Told(self.documents, self.words, counts)

@@ -1,0 +1,58 @@
+"""All shards as one query sees them: each at the commit that it first answered from."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any, TypeVar
+
+from salton.distributed import actions
+from salton.distributed.cluster import Cluster
+from salton.distributed.layout import shard_of, shard_path
+from salton.distributed.shard import Address, visit
+from salton.errors import ClusterError
+from salton.searcher import Searcher
+
+Result = TypeVar("Result")
+Action = Callable[[Searcher], Result]
+
+
+class ShardChangedError(ClusterError):
+    """Parts of one answer would come from different commits."""
+
+
+class View:
+    def __init__(self, cluster: Cluster, address: Address) -> None:
+        self._cluster, self._address = cluster, address
+        self.shards = address.layout.shards
+        self._commits: dict[int, int] = {}
+
+    def ask_each(self, wanted: Mapping[int, Action[Result]]) -> dict[int, Result]:
+        """One round trip. A shard keeps to one worker, and so stays open there."""
+        threads = self._cluster.threads()
+        groups: dict[int, dict[int, Action[Result]]] = defaultdict(dict)
+        for number, action in wanted.items():
+            groups[number % threads][number] = action
+        jobs = [partial(visit, self._address, group) for group in groups.values()]
+        answers = {}
+        for group in self._cluster.run(jobs, places=list(groups)):
+            for number, (commit, answer) in group.items():
+                answers[number] = answer
+                if self._commits.setdefault(number, commit) != commit:
+                    path = shard_path(self._address.path, number)
+                    raise ShardChangedError(f"{path} has changed since the search; search again")
+        return answers
+
+    def ask(self, action: Callable[..., Result], *arguments: Any) -> list[Result]:
+        """The same of every shard."""
+        answers = self.ask_each(dict.fromkeys(range(self.shards), partial(action, *arguments)))
+        return [answers[number] for number in range(self.shards)]
+
+    def documents(self, ids: Sequence[Any]) -> list[Any]:
+        """None for a missing one."""
+        homes = [shard_of(id, self.shards) for id in ids]
+        wanted: dict[int, list[Any]] = defaultdict(list)
+        for id, home in zip(ids, homes, strict=True):
+            wanted[home].append(id)
+        found = self.ask_each({home: partial(actions.documents, wanted[home]) for home in wanted})
+        queues = {home: iter(documents) for home, documents in found.items()}
+        return [next(queues[home]) for home in homes]
