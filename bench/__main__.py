@@ -5,6 +5,7 @@ from bench.commands import (
     boolean,
     browse,
     build,
+    clusters,
     corpus,
     formats,
     live,
@@ -18,7 +19,19 @@ from bench.commands import (
 def main() -> None:
     parser = ArgumentParser(prog="python -m bench", description=bench.__doc__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in queries, boolean, browse, build, formats, quality, live, scale, shards, corpus:
+    for module in (
+        queries,
+        boolean,
+        browse,
+        build,
+        clusters,
+        formats,
+        quality,
+        live,
+        scale,
+        shards,
+        corpus,
+    ):
         command = commands.add_parser(
             module.__name__.rpartition(".")[2],
             help=module.__doc__.partition("\n")[0],

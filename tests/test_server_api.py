@@ -96,7 +96,9 @@ def test_the_other_verbs_are_the_library_s(index, client, ask):
     assert ranked(ask("similar", id="r001", k=4)) == ranked(index.similar("r001", 4))
     assert ask("complete", q="green te")["completions"] == ["green tea", "green teapot"]
     assert ask("suggest", q="harbur") == {"suggestion": "harbour"}
-    assert client.get("info").json() == index.info()
+    described = client.get("info").json()
+    assert "request_clusters" not in described
+    assert described | {"request_clusters": []} == index.info()
     explained = ask("explain", match={"q": "tea AND hive"}, id="r000")
     assert explained["text"] == str(index.explain("tea AND hive", "r000"))
     explained = ask("explain", search={"q": "tea", "b": 0.5}, id="r000")

@@ -114,7 +114,8 @@ def explain(index: Index, asked: requests.Explain) -> answers.Explanation:
 
 def info(index: Index) -> dict[str, Any]:
     """Describe the index: its size, settings and fields"""
-    return index.info()
+    # Request clusters would tell each visitor what the others have searched for.
+    return {name: value for name, value in index.info().items() if name != "request_clusters"}
 
 
 def export(index: Index, asked: requests.Export, file: Path, most: int) -> None:

@@ -17,6 +17,7 @@ from salton.theory.decomposition import (
 from salton.theory.lesser import (
     Categories,
     Measures,
+    Search,
     exact_search,
     measure,
     modified_categories,
@@ -29,6 +30,7 @@ from salton.theory.vectors import rocchio_clusters, term_vectors
 __all__ = [
     "Categories",
     "Measures",
+    "Search",
     "algorithm_s",
     "all_descriptions",
     "approximate_x",
