@@ -11,10 +11,11 @@ from salton.jit.arena import reset
 from salton.jit.compiler import entry
 from salton.jit.spans import F32, F64, I64, U8, Records
 from salton.search.formula import Formula
-from salton.search.stems import key_from
+from salton.search.frequencies import joined
+from salton.search.program import key_from
 from salton.segment.frequencies import exceptions_after, unpack
 from salton.segment.handle import Handle, read
-from salton.segment.lexicon import KEY_PADDING, MISSING, find_term
+from salton.segment.lexicon import MISSING, find_term
 from salton.segment.postings import bit_at, listed_documents, open_term
 from salton.segment.reader import Bitmap, Snapshot, set_bits
 
@@ -65,7 +66,7 @@ def nearest(
         np.full(len(places), len(centres), np.uint8),
     )
     for number, centre in enumerate(centres):
-        keys, weights = " ".join(centre).encode() + KEY_PADDING, np.array([*centre.values()])
+        keys, weights = joined(centre), np.array([*centre.values()])
         snapshot.run(_score, members, keys, weights, norms, scores)
         own = scores[places]
         chosen[own > highest] = number

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from salton.segment.reader import HIT_BITS, HIT_MASK, Bitmap, Segment, Snapshot
+from salton.search.frequencies import documents_of
+from salton.segment.reader import HIT_BITS, HIT_MASK, Bitmap, Snapshot
 
 
 def hits_of(snapshot: Snapshot, members: Bitmap) -> NDArray[np.int64]:
@@ -15,19 +16,6 @@ def hits_of(snapshot: Snapshot, members: Bitmap) -> NDArray[np.int64]:
     return np.concatenate([np.empty(0, np.int64), *parts])
 
 
-def _documents_by_rank(segment: Segment) -> NDArray[np.uint32]:
-    if _documents_by_rank not in segment.cache:
-        ranks = segment.numbers("ranks")
-        documents = np.empty_like(ranks)
-        documents[ranks] = np.arange(len(ranks))
-        segment.cache[_documents_by_rank] = documents
-    return segment.cache[_documents_by_rank]  # type: ignore[no-any-return]
-
-
 def places_of(snapshot: Snapshot, hits: NDArray[np.int64]) -> NDArray[np.int64]:
-    places, numbers = np.empty(len(hits), np.int64), hits >> HIT_BITS
-    for number, segment in enumerate(snapshot.segments):
-        own = numbers == number
-        places[own] = _documents_by_rank(segment)[hits[own] & HIT_MASK]
-        places[own] += 64 * snapshot.first_words[number]
-    return places
+    documents, first_words = documents_of(snapshot, hits), np.array(snapshot.first_words, np.int64)
+    return np.asarray(64 * first_words[documents >> HIT_BITS] + (documents & HIT_MASK))
