@@ -8,6 +8,7 @@ import pytest
 import salton
 from salton.cli import main
 from salton.errors import InputError, QueryError
+from salton.models import MODELS
 from salton.query import Expand, In
 from salton.thesaurus.concepts import Concept
 from salton.thesaurus.stored import recogniser_of
@@ -110,6 +111,13 @@ def test_the_longest_term_wins_and_an_ambiguous_one_joins_nothing(own):
     assert own.search("ms").ids == own.match("ms/syn").ids == [2, 3]
     assert own.search("sclerosis").ids == own.match("sclerosis/syn").ids == [2]
     assert sorted(own.search("我去北京了").ids) == [4, 5]
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_every_model_takes_it(index, model):
+    assert {0, 1, 2, 5} <= set(index.search("mi", model=model).ids)
+    assert set(index.match("mi/syn", model=model).ids) == {0, 1, 2}
+    assert index.browse(results := index.search("mi", model=model)).results.total == len(results)
 
 
 def test_it_can_be_left_out(index):
@@ -225,9 +233,10 @@ def test_it_is_committed_and_outlives_other_changes(own):
         assert reader.thesaurus.broader("MI") == ["heart disease"]
         with pytest.raises(InputError):
             own.set_thesaurus([{"term": "?"}])
-        assert len(reader.thesaurus) == 5
+        own.optimize()
+        assert (len(reader.thesaurus), reader.info()["thesaurus"]) == (5, True)
         own.set_thesaurus(None)
-        assert reader.thesaurus is None
+        assert (reader.thesaurus, reader.info()["thesaurus"]) == (None, False)
         assert reader.search("tv").total == 1
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from salton.clustering.requests import ATTACHMENT, decode_request_clusters
 from salton.fields.schema import decode_schema
 from salton.storage.manifest import FORMAT_VERSION, Manifest, StoredFile
+from salton.thesaurus import THESAURUS
 from salton.tuning import log
 
 _LARGEST_REQUEST_CLUSTERS = 10
@@ -46,6 +47,7 @@ def describe(folder: Path, manifest: Manifest) -> dict[str, Any]:
             }
             for entry in segments
         ],
+        "thesaurus": THESAURUS in manifest.attachments,
         "request_log": log.ATTACHMENT in manifest.attachments,
         "request_clusters": _request_clusters(folder, manifest.attachments.get(ATTACHMENT)),
     }

@@ -450,7 +450,8 @@ class Index:
         An entry is like {"term": "car", "synonyms": ["automobile"], "narrower": ["taxi"]}.
         """
         from salton.formats.thesauri import as_thesaurus
-        from salton.thesaurus.stored import THESAURUS, encoded
+        from salton.thesaurus import THESAURUS
+        from salton.thesaurus.stored import encoded
 
         data = None if source is None else encoded(as_thesaurus(source))
         with self.transaction() as changes:

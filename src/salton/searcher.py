@@ -35,7 +35,7 @@ from salton.segment.frequencies import DEFAULT_B, DEFAULT_K1
 from salton.segment.lexicon import MISSING
 from salton.segment.lookup import find_ids, id_key
 from salton.segment.reader import Snapshot
-from salton.thesaurus.stored import THESAURUS
+from salton.thesaurus import THESAURUS
 from salton.workers import cores, workers
 
 _QUERIES_AT_ONCE = 64

@@ -5,7 +5,8 @@ from msgspec.structs import replace
 from salton.errors import QueryError
 from salton.query.tree import And, Boost, Expand, In, Near, Not, Or, Query, Words
 from salton.segment.reader import Snapshot
-from salton.thesaurus.stored import THESAURUS, thesaurus_of
+from salton.thesaurus import THESAURUS
+from salton.thesaurus.stored import thesaurus_of
 
 
 def expansion(snapshot: Snapshot, query: Expand, text: str | None = None) -> Or:

@@ -7,10 +7,9 @@ import msgspec
 
 from salton.segment.reader import Snapshot
 from salton.storage.paged import PagedFile
+from salton.thesaurus import THESAURUS
 from salton.thesaurus.concepts import Contents, Thesaurus
 from salton.thesaurus.recognition import Recogniser
-
-THESAURUS = "thesaurus"
 
 # By file and not by commit, so that adding a document does not cost the next query a reload.
 _derived: WeakKeyDictionary[PagedFile, dict[Any, Any]] = WeakKeyDictionary()
