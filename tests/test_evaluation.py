@@ -122,6 +122,7 @@ def test_ids_may_hold_spaces_between_tabs_and_commas_between_spaces(saved):
     [
         (read_topics, "", "holds no topics"),
         (read_topics, "what is tea\nwhy\n", "line 1: .* an id, a tab and its text"),
+        (read_topics, "qid,summary\n1,tea\n", "line 2: .* no text; its fields are qid, summary"),
         (read_topics, "what is tea, really\n", "is no id"),
         (read_topics, "1\ttea\n2\tmilk\tsugar\n", "line 2: .* 3 columns, and the lines above"),
         (read_topics, "1\ttea\n1\tmilk\n", "line 2: the topic '1' comes again"),

@@ -103,6 +103,8 @@ def _table(file: InputFile, rows: Iterator[Row], layout: Layout) -> Iterator[Rec
     """What stands above a header is left out."""
     head = list(islice(rows := _filled(rows), HEAD_ROWS))
     header = next((row for row in head if _is_header(row, layout)), None)
+    if not header and head and bare(head[0].cells[0]) in TOPIC_NAMES:
+        header = head[0]  # It lacks a usual column, which is better said than read as a record.
     names = tuple(map(bare, header.cells)) if header else None
     for line, cells in chain(head, rows):
         if header and (line <= header.line or cells == header.cells):
