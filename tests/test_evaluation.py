@@ -100,7 +100,7 @@ def test_quotes_commas_and_markup_in_topics_are_text(saved):
         QRELS_TEXT.replace(" ", "\t"),
         QRELS_TEXT.replace(" 0 ", "\tQ0  ").replace("\n", "\r\n"),
         "# graded\n" + QRELS_TEXT + "1 0 a 1\n",
-        BEIR_QRELS.replace("\t", ";").replace(";2", ";2,0"),
+        BEIR_QRELS.replace("\t", ";").replace(";2", ";2,0").replace("f;1", "f;1E+00"),
         json_lines(
             {"query_id": topic, "doc_id": id, "relevance": grade}
             for topic, grades in QRELS.items()

@@ -19,7 +19,15 @@ _LAYOUT = Layout(
     "a judgment has 4 (topic, 0, document, grade) or 3 (topic, document, grade)",
 )
 # trec_eval sizes a table by the highest grade.
-_GRADE = re.compile(r"([-+]?[0-9]{1,4})(?:[.,]0*)?")
+_TOO_HIGH = 10_000
+
+
+def _grade(given: Any) -> int | None:
+    try:
+        number = float(re.sub(r",00?$", "", str(given)).replace("−", "-"))
+    except ValueError:
+        return None
+    return int(number) if number.is_integer() and abs(number) < _TOO_HIGH else None
 
 
 def read_qrels(path: str | PathLike[str], encoding: str | None = None) -> Qrels:
@@ -28,10 +36,11 @@ def read_qrels(path: str | PathLike[str], encoding: str | None = None) -> Qrels:
     for line, record in records(file, _LAYOUT):
         topic = as_id(file, first_of(record, TOPIC_NAMES), "judgment's topic", line)
         document = as_id(file, first_of(record, DOCUMENT_NAMES), "judgment's document", line)
-        written = first_of(record, _GRADE_NAMES)
-        if not (grade := _GRADE.fullmatch(str(written).replace("−", "-"))):
+        if (written := first_of(record, _GRADE_NAMES)) is None:
+            raise file.error("the judgment has no grade, such as a relevance or a score", line)
+        if (grade := _grade(written)) is None:
             raise file.error(f"a grade is a whole number below 10,000, not {written!r:.40}", line)
-        if qrels.setdefault(topic, {}).setdefault(document, int(grade[1])) != int(grade[1]):
+        if qrels.setdefault(topic, {}).setdefault(document, grade) != grade:
             raise file.error(f"{document!r} has two grades for the topic {topic!r}", line)
     if not qrels:
         raise file.error("it holds no judgments")
@@ -41,7 +50,7 @@ def read_qrels(path: str | PathLike[str], encoding: str | None = None) -> Qrels:
 def checked_qrels(given: Any) -> Qrels:
     def are_grades(grades: Any) -> bool:
         values = grades.values() if isinstance(grades, Mapping) else [None]
-        return all(isinstance(each, Integral) and _GRADE.fullmatch(f"{each:d}") for each in values)
+        return all(isinstance(each, Integral) and abs(int(each)) < _TOO_HIGH for each in values)
 
     if not isinstance(given, Mapping) or not all(map(are_grades, given.values())):
         raise InputError('qrels are a path, or whole grades by topic and id: {"1": {"doc7": 2}}')
