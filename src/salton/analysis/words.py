@@ -18,10 +18,12 @@ _UNSPACED = (
     r"[[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
     r"&&[\p{L}\p{Nl}]]"
 )
+_PLAIN_UNSPACED = r"\u4e00-\u9fff\u3041-\u3096\u30a1-\u30fa\u30fc"
 # Soft hyphens, joiners, direction marks and variation selectors sit inside words unseen.
 _INVISIBLE = r"[\p{Default_Ignorable_Code_Point}--\u200b]"
 # Half-width voicing signs and the Thai and Lao vowel AM are letters that fold into marks.
 _MARK = rf"[\p{{M}}\uff9e\uff9f\u0e33\u0eb3{_INVISIBLE}]"
+_PLAIN_RUN = rf"(?<![{_PLAIN_UNSPACED}])([{_PLAIN_UNSPACED}]++)(?!{_MARK})"
 # Unicode counts these as letters, but people type ' for them: Qurʼan, Gorʹkii, Hawaiʻi.
 _APOSTROPHE = r"[\u02b9-\u02bf\u0374]"
 _FRACTION = r"\p{Decomposition_Type=Fraction}"
@@ -131,3 +133,31 @@ def unspaced_runs(text: str) -> Iterator[list[str]]:
 def pairs(run: list[str]) -> list[str]:
     """Neighbouring characters, two by two: what free text is ranked by in unspaced scripts."""
     return list(map(str.__add__, run, run[1:]))
+
+
+def words_and_pairs(text: str) -> tuple[list[str], list[str]]:
+    """`split_words`, and the `pairs` of all `unspaced_runs`."""
+    if text.isascii():
+        return split_words(text), []
+    # Most Chinese and Japanese is runs of characters that folding leaves alone.
+    parts = _compiled(_PLAIN_RUN).split(text)
+    words: list[str] = []
+    paired: list[str] = []
+    for place, part in enumerate(parts):
+        if place & 1:
+            words += part
+            paired += map(str.__add__, part, part[1:])
+        elif (between := (_short_spaced if len(part) < 4 else _spaced)(part)) is not None:
+            words += between
+        else:
+            return split_words(text), [pair for run in unspaced_runs(text) for pair in pairs(run)]
+    return words, paired
+
+
+def _spaced(text: str) -> list[str] | None:
+    """The words, or None if one is of an unspaced script."""
+    words = split_words(text)
+    return None if any(map(is_unspaced, words)) else words
+
+
+_short_spaced = lru_cache(maxsize=2**10)(_spaced)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from salton.analysis.words import is_unspaced, pairs, split_words, unspaced_runs
+from salton.analysis.words import words_and_pairs
 from salton.clustering.contents import NO_STEM
 from salton.fields.schema import PAIRS, STEMS, TAGS_PER_FIELD, WORDS, Schema
 from salton.indexing.vocabulary import FIELD_START, VALUE_START, Vocabulary
@@ -41,11 +41,7 @@ def analyse_pieces(vocabulary: Vocabulary) -> Analysed:
         found: list[str] = []
         counts = []
         for piece in vocabulary.words(terms):
-            words = split_words(piece)
-            has_runs = len(words) > 1 and any(map(is_unspaced, words))
-            paired = (
-                [pair for run in unspaced_runs(piece) for pair in pairs(run)] if has_runs else []
-            )
+            words, paired = words_and_pairs(piece)
             found += words + paired
             counts.append((len(words), len(paired)))
         totals, word_tags = np.sum(counts, axis=1), vocabulary.tags[terms]

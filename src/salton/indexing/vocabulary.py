@@ -32,6 +32,7 @@ FIELD_START, VALUE_START = 0, 1
 MARKERS = 2
 _MARKER_TAG = 2
 _FULL = -1
+_LARGE = 2**20
 
 
 class _Table(NamedTuple):
@@ -204,7 +205,7 @@ class Vocabulary:
         tokens = np.empty(len(values.text) // 2 + len(values.tags), np.uint32)
         starts = np.zeros(len(values.tags) + 1, np.uint32)
         while (count := _tokenise(self._table(), *values[:3], folded, tokens, starts)) == _FULL:
-            capacity = 2 * len(self._tags)
+            capacity = len(self._tags) * (4 if len(self._tags) < _LARGE else 2)
             self._starts = _grown(self._starts, len(self) + 1, capacity + 1)
             self._tags = _grown(self._tags, len(self), capacity)
             self._slots = np.zeros(4 * capacity, np.int64)
