@@ -16,8 +16,9 @@ from salton.server.settings import Settings
 _SAMPLE = 300
 _TITLES = ("title", "headline", "subject", "name", "question")
 _BYLINE = ("authors", "author", "year", "date", "journal", "source", "path")
+_FACETS = ("publication_type", "mesh", "keywords", "journal", "language", "authors")
 _LONGEST_LABEL = 60
-_MOST_FACETS, _MOST_RANGES, _MOST_IN_BYLINE = 5, 3, 4
+_MOST_FACETS, _MOST_RANGES, _MOST_IN_BYLINE = 6, 3, 4
 # A model that is not here is offered without a description.
 _ABOUT_MODELS = {
     "bm25": "The standard, and the fastest.",
@@ -48,7 +49,8 @@ class _Sampled(NamedTuple):
         if self.kind != "text":
             return self.kind in ("descriptor", "boolean") and bool(self.values)
         repeats = len(set(self.values)) <= 0.7 * len(self.values)
-        return repeats and 0 < self.length <= _LONGEST_LABEL
+        are_words = sum(value[0].isalpha() for value in self.values) > len(self.values) / 2
+        return repeats and are_words and self.length <= _LONGEST_LABEL
 
 
 def check(index: Index, settings: Settings) -> None:
@@ -92,8 +94,8 @@ def page(index: Index, settings: Settings) -> answers.Page:
     prose = [field for field in texts if field.is_default and field.name != title]
     body = max(prose, key=lambda field: field.length).name if prose else None
     others = [field for field in fields if field.name not in (title, body)]
-    categories = [field.name for field in others if field.is_category]
-    facets = list(settings.facets) or categories[:_MOST_FACETS]
+    categories = _named(others, _FACETS) + [field.name for field in others if field.is_category]
+    facets = list(settings.facets) or list(dict.fromkeys(categories))[:_MOST_FACETS]
     ordered = [field.name for field in others if field.kind in ("number", "date")]
     ordered.sort(key=lambda name: name.lower() not in _BYLINE)
     ranges = [name for name in ordered if name not in facets][:_MOST_RANGES]

@@ -42,7 +42,9 @@ function showSummary({ total, hits, seconds }, offset, whole) {
   const time = milliseconds < 10 ? milliseconds.toFixed(1) : number(Math.round(milliseconds));
   const range = hits.length < total && hits.length > 0 && `${number(offset + 1)}–${number(offset + hits.length)} of `;
   const count = element("strong", {}, counted(total, whole ? "document" : "hit"));
-  fill(byId("summary"), range, count, !whole && ` in ${time} ms`);
+  const q = state().get("q");
+  const completed = mode() === "text" && q && !state().has("like") && box().value !== q && ` for “${q}”`;
+  fill(byId("summary"), range, count, completed, !whole && ` in ${time} ms`);
 }
 
 async function answer(ask, request) {
@@ -67,6 +69,7 @@ async function answer(ask, request) {
   showHits(shown.listed, listing.offset);
   showPages(shown.listed.total);
   showClusters(found);
+  showDocument();
   settle(false);
 }
 
@@ -78,7 +81,9 @@ function settle(hasFailed) {
 
 function fail(problem) {
   asked = null;
-  showFault(problem);
+  const others = [...state().keys()].filter((name) => !["q", "mode"].includes(name));
+  const afresh = Object.fromEntries(others.map((name) => [name, null]));
+  showFault(problem, others.length > 0 && link(afresh, {}, "Start again from the query"));
   settle(true);
 }
 

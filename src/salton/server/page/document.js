@@ -15,6 +15,7 @@ const WEB_ADDRESS = /^https?:\/\/\S+$/i;
 const dialog = byId("document");
 const loading = new Latest();
 let shown = null;
+let origin = null; // The hit to come back to.
 
 function* flattened(nested, prefix = "") {
   for (const [key, value] of Object.entries(nested)) {
@@ -71,21 +72,39 @@ const top = (title) =>
     button({ "data-closes": "" }, "Close"),
   );
 
+/** The marks, and the way to the neighbours in the list. */
+function actions(id) {
+  const ids = [...byId("hits").children].map((hit) => hit.dataset.id);
+  const step = (text, by) => {
+    const to = ids[ids.indexOf(id) + by];
+    // Stepping past a hit says nothing of it, so it does not count as opened.
+    const onclick = () => go({ doc: (origin = to) }, { replace: true });
+    return button({ "data-key": text, disabled: to === undefined, onclick }, text);
+  };
+  const steps = element("span", { class: "buttons" }, step("Previous", -1), step("Next", 1));
+  return [markButtons(id), ids.includes(id) && steps];
+}
+
 async function load(ask, id) {
   const asked = question();
   const hit = await fetched(ask, asked, id);
+  const leading = [...layout.byline, layout.body_field];
+  const place = ([field]) => (leading.includes(field) ? leading.indexOf(field) : leading.length);
   const rows = [...flattened(hit.doc)].filter(([field]) => field !== layout.title_field);
+  rows.sort((one, other) => place(one) - place(other));
   const similar = element("section", { id: "similar" });
   fill(
     dialog,
     top(titleOf(hit)),
-    element("p", { class: "buttons", id: "document-marks" }, markButtons(id)),
+    element("div", { class: "buttons", id: "document-actions", "data-id": id }, actions(id)),
     element("dl", {}, rows.map((each) => row(each, hit.highlights))),
     reasons(asked, id),
     similar,
   );
   dialog.scrollTo(0, 0);
-  const { hits } = await ask("similar", { id, k: Math.min(SIMILAR, layout.max_k), ...brief(), snippet: 160 });
+  const alike = { ...brief(), id, k: Math.min(SIMILAR, layout.max_k), snippet: 160 };
+  const { hits, problem } = await ask("similar", alike).catch((problem) => ({ hits: [], problem }));
+  if (problem) fill(similar, faultOf(problem));
   if (!hits.length) return;
   fill(
     similar,
@@ -98,7 +117,8 @@ async function load(ask, id) {
 export function showDocument() {
   const id = state().get("doc");
   if (id === shown) {
-    if (id !== null && byId("document-marks")) fill(byId("document-marks"), markButtons(id));
+    const bar = byId("document-actions");
+    if (bar?.dataset.id === id) fill(bar, actions(id));
     return;
   }
   shown = id;
@@ -106,17 +126,15 @@ export function showDocument() {
     loading.cancel();
     return dialog.close();
   }
-  fill(dialog, top("Loading…"));
-  dialog.showModal();
-  dialog.focus();
-  loading.run(
-    (ask) => load(ask, id),
-    (problem) => (byId("similar") ? fill(byId("similar"), faultOf(problem)) : fill(dialog, top(id), faultOf(problem))),
-  );
+  if (!dialog.open) {
+    fill(dialog, top("Loading…"));
+    dialog.showModal();
+    dialog.focus();
+  }
+  loading.run((ask) => load(ask, id), (problem) => fill(dialog, top(id), faultOf(problem)));
 }
 
 export function prepareDocument() {
-  let origin = null; // The hit to come back to.
   byId("hits").addEventListener("click", (event) => {
     if (!event.target.closest("a") || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();

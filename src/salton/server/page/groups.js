@@ -20,7 +20,7 @@ function card(group, total, isTicked) {
   const list = link(
     { page: null, group: isShown ? null : group.number },
     { "data-key": `group ${group.number}` },
-    isShown ? "List all groups" : `List ${number(group.size)}`,
+    isShown ? "Back to all groups" : `List ${number(group.size)}`,
   );
   return element(
     "li",

@@ -6,6 +6,7 @@ import { markButtons } from "./feedback.js";
 import { link, state, wholeNumber } from "./state.js";
 
 const NEIGHBOURS = 2;
+const LISTED = 3;
 
 export const pageSize = () => Math.min(10, layout.max_k);
 
@@ -26,7 +27,8 @@ export const snippetOf = (hit) =>
 function byline(hit) {
   const facts = Object.entries(hit.doc).map(([field, value]) => {
     const isBare = layout.fields[field] === "boolean" || (typeof value === "number" && !/year/i.test(field));
-    const text = asText(value);
+    const isLong = Array.isArray(value) && value.length > LISTED + 1;
+    const text = isLong ? `${asText(value.slice(0, LISTED))} and ${value.length - LISTED} more` : asText(value);
     return text && element("bdi", { title: label(field) }, isBare && `${label(field)}: `, text);
   });
   return element("p", { class: "byline" }, facts);

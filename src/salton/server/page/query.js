@@ -28,8 +28,9 @@ export const asking = (q) => ({
 
 function ask(q, typing) {
   const isNew = q !== (state().get("q") ?? "") || state().has("like");
-  go(isNew ? asking(q) : {}, { replace: draft === location.hash, force: !typing });
-  draft = typing && (isNew || draft !== null) ? location.hash : null;
+  const isDraft = draft === location.hash;
+  go(isNew ? asking(q) : {}, { replace: isDraft, force: !typing });
+  draft = typing && (isNew || isDraft) ? location.hash : null;
 }
 
 function stopTyping() {
@@ -108,9 +109,10 @@ function place({ query, position }) {
 
 export const sentence = ({ message }) => message.charAt(0).toUpperCase() + message.slice(1);
 
-export function showFault(problem) {
+export function showFault(problem, wayOut) {
   const isPlaced = problem?.query != null && problem.position != null;
-  fill(byId("fault"), isPlaced && place(problem), problem && element("p", {}, sentence(problem)));
+  const message = problem && element("p", {}, sentence(problem));
+  fill(byId("fault"), isPlaced && place(problem), message, !isPlaced && wayOut);
   for (const each of [input, byId("lines")]) each.setAttribute("aria-invalid", isPlaced);
 }
 

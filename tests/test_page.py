@@ -1,0 +1,342 @@
+"""The search page in real Chromium, against a real `salton serve`."""
+
+import csv
+import io
+import os
+import re
+import shutil
+from contextlib import contextmanager
+from urllib.parse import urlencode
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+import salton
+from served import MARKUP, TOKEN, library, serving
+
+CHROMIUM = os.environ.get("SALTON_CHROMIUM") or next(
+    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+)
+pytestmark = pytest.mark.skipif(
+    CHROMIUM is None, reason="needs Chromium on the PATH, or its path in SALTON_CHROMIUM"
+)
+PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def index(tmp_path_factory):
+    return library(tmp_path_factory.mktemp("page") / "library.salton")
+
+
+@pytest.fixture(scope="module")
+def url(index):
+    with serving(index.path, "--time-limit", "60", "--workers", "1") as process:
+        yield process.url
+    assert process.log.read_text() == ""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
+
+
+@contextmanager
+def tab(browser, url, **device):
+    """Fails if a script does, or if the page asks anything of another server."""
+    faults = []
+
+    def keep_at_home(route):
+        faults.append(f"asked for {route.request.url}")
+        route.abort()
+
+    with browser.new_context(base_url=url, **device) as context:
+        context.route(re.compile(rf"^(?!{re.escape(url)}/)"), keep_at_home)
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(error.message))
+        page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
+        yield page
+    assert faults == []
+
+
+@pytest.fixture
+def page(browser, url):
+    with tab(browser, url) as opened:
+        yield opened
+
+
+def visit(page, **state):
+    page.goto(f"/#{urlencode(state, doseq=True)}")
+    expect(page.locator("#content")).to_have_attribute("aria-busy", "false")
+
+
+def expect_hits(page, results):
+    assert len(results)
+    expect(page.locator("#hits h2")).to_have_text([hit.doc["title"] for hit in results])
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def test_typing_searches_and_half_a_word_is_completed(page, index):
+    visit(page)
+    expect(page.locator("#summary")).to_contain_text(f"{len(index)} documents")
+    page.keyboard.type("honey oolo")
+    results = index.search("honey oolong")
+    expect_hits(page, results)
+    expect(page.locator("#summary")).to_contain_text(f"{results.total} hits for “honey oolong”")
+    assert set(page.locator("#hits mark").all_inner_texts()) <= {"honey", "oolong"}
+    expect(page.locator("#hits .snippet mark").first).to_be_visible()
+    expect(page.locator("#clusters i")).to_have_count(results.work.clusters)
+    expect(page.locator("#clusters .open")).to_have_count(int(results.clusters_needed().sum()))
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+    expect(page.locator("#query")).to_have_value("honey oolong ")
+    page.go_back()  # All of that typing was one step.
+    expect(page.locator("#query")).to_have_value("")
+
+
+def test_a_late_answer_never_replaces_a_newer_one(page, index):
+    visit(page)
+    held = []
+    page.route("**/api/search", lambda route: held.append(route), times=1)
+    with page.expect_request("**/api/search"):
+        page.goto("/#q=keel")
+    page.goto("/#q=wax")
+    expect_hits(page, index.search("wax"))
+    held[0].continue_()
+    page.evaluate("fetch('api/info').then((answer) => answer.text())")
+    expect_hits(page, index.search("wax"))
+
+
+def test_a_misspelling_gets_a_suggestion(page, index):
+    visit(page, q="harbur")
+    page.get_by_role("link", name="harbour", exact=True).click()
+    expect(page.locator("#query")).to_have_value("harbour")
+    expect_hits(page, index.search("harbour"))
+
+
+def test_a_boolean_error_is_shown_in_place(page, index):
+    visit(page)
+    page.get_by_label("Boolean").check()
+    page.fill("#query", "𝒜 OR titel:tea")
+    expect(page.locator("#fault mark")).to_have_text("titel")
+    expect(page.locator("#fault")).to_contain_text("did you mean 'title'")
+    expect(page.locator("#query")).to_have_attribute("aria-invalid", "true")
+    page.fill("#query", "title:tea NOT oolong")
+    expect_hits(page, index.match("title:tea NOT oolong", 10))
+    expect(page.locator("#fault")).to_be_empty()
+
+
+def test_filters_order_and_page_live_in_the_address(page, index):
+    visit(page, q="study")
+    page.get_by_role("checkbox", name=re.compile(r"^Field Notes \d")).check()
+    page.get_by_label("Year from").fill("1995")
+    page.keyboard.press("Enter")
+    page.select_option("#sort", "-year")
+    where = {"journal": "Field Notes", "year": {"gte": 1995}}
+    expect_hits(page, index.search("study", where=where, sort="-year"))
+    others = index.search("study", where={"year": {"gte": 1995}}).facets("journal")
+    expect(
+        page.get_by_role("checkbox", name=f"field notes {others['field notes']}", exact=True)
+    ).to_be_visible()
+    page.get_by_role("link", name="Next").click()
+    page.reload()
+    expect_hits(page, index.search("study", where=where, sort="-year", offset=10))
+    expect(page.get_by_label("Year from", exact=True)).to_have_value("1995")
+    page.go_back()
+    expect_hits(page, index.search("study", where=where, sort="-year"))
+    press(page, "Remove the filter Journal: Field Notes")
+    page.get_by_label("Published to").fill("1999-06")
+    page.keyboard.press("Enter")
+    where = {"year": {"gte": 1995}, "published": {"lte": "1999-06"}}
+    expect_hits(page, index.search("study", where=where, sort="-year"))
+
+
+@pytest.mark.parametrize(
+    ("state", "cause"),
+    [
+        ({"from.year": "soon"}, "takes a number"),
+        ({"is.nothing": "x"}, "Unknown field"),
+        ({"sort": "nothing"}, "Unknown field"),
+        ({"browse": 1, "gathered": "99"}, "no group 99"),
+        ({"relevant": "nobody"}, "No document has the id"),
+    ],
+)
+def test_an_address_that_makes_no_sense_has_a_way_out(page, index, state, cause):
+    visit(page, q="tea", **state)
+    expect(page.locator("#fault")).to_contain_text(cause)
+    page.get_by_role("link", name="Start again from the query").click()
+    expect_hits(page, index.search("tea"))
+
+
+def test_models_and_blind_feedback(page, index):
+    visit(page, q="study tide")
+    page.select_option("#model", "share")
+    expect_hits(page, index.search("study tide", model="share"))
+    page.get_by_label("Add words from the top hits").check()
+    expect_hits(page, index.search("study tide", model="share", feedback=10))
+
+
+def test_the_keyboard_marks_and_opens_hits_for_feedback(page, index):
+    visit(page, q="study")
+    first, second, third = index.search("study").ids[:3]
+    for key in ("ArrowDown", "+", "ArrowDown", "-", "ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("#document-title")).to_have_text(index.get(third)["title"])
+    page.keyboard.press("Escape")
+    expect(page.locator("#hits a").nth(2)).to_be_focused()
+    expect_hits(page, index.search("study"))
+    press(page, "Rank again")
+    expect_hits(page, index.search("study", relevant=[first, third], not_relevant=[second]))
+    page.get_by_label("Count 1 opened hit as relevant").uncheck()
+    press(page, "Rank again")
+    expect_hits(page, index.search("study", relevant=[first], not_relevant=[second]))
+    press(page, "Clear")
+    expect_hits(page, index.search("study"))
+    page.keyboard.press("/")
+    expect(page.locator("#query")).to_be_focused()
+
+
+def test_a_document_has_reasons_neighbours_and_similar_ones(page, index):
+    first, second = index.search("keel")[:2]
+    visit(page, q="keel", doc=first.id)
+    sheet = page.locator("#document")
+    expect(sheet.locator("dd.long")).to_have_text(first.doc["text"])
+    expect(sheet.locator("dd.long mark")).to_have_count(first.doc["text"].count("keel"))
+    sheet.get_by_text("Why this hit?").click()
+    expect(sheet.locator("pre")).to_contain_text(f"{first.score:.4f}")
+    press(page, "Next")
+    similar = index.similar(second.id)
+    expect(sheet.locator("#similar li a")).to_have_text([hit.doc["title"] for hit in similar[:5]])
+    sheet.get_by_role("link", name="More like this").click()
+    expect(sheet).to_be_hidden()
+    expect_hits(page, similar)
+    visit(page, doc="nobody")
+    expect(sheet).to_contain_text("no document with this id")
+
+
+def test_a_strategy_is_counted_line_by_line(page, index):
+    lines = ["tea OR honey", "study", "#1 AND #2"]
+    visit(page)
+    page.get_by_label("Strategy", exact=True).check()
+    page.fill("#lines", "\n".join(lines))
+    strategy = index.strategy(lines)
+    expect(page.locator("#strategy td a")).to_have_text([str(row.count) for row in strategy])
+    expect_hits(page, strategy.results(10))
+    page.locator("#strategy td a").nth(1).click()
+    expect_hits(page, strategy.line(2).results(10))
+    press(page, "Copy the table")
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    page.fill("#lines", "tea\nhive AND #7")
+    expect(page.locator("#fault")).to_contain_text("Line 2: there is no line 7")
+
+
+def test_groups_are_gathered_listed_and_exported(page, index):
+    visit(page, q="study")
+    press(page, "Groups")
+    step = index.browse(index.search("study", None))
+    expect(page.locator(".cards label")).to_have_text([group.label for group in step])
+    for place in (0, 1):
+        page.locator(".cards input").nth(place).check()
+    press(page, "Gather and group again")
+    step = step.gather(1, 2)
+    expect(page.locator(".cards label")).to_have_text([group.label for group in step])
+    page.locator(".cards .top > a").first.click()
+    expect_hits(page, step[0].results[:10])
+    assert exported_ids(page) == step[0].results.ids
+
+
+def exported_ids(page, scope=None):
+    press(page, "Export")
+    page.select_option("#export-format", "csv")
+    if scope:
+        page.get_by_label(scope).check()
+    with page.expect_download() as started:
+        press(page, "Download")
+    assert started.value.suggested_filename.endswith(".csv")
+    text = started.value.path().read_text("utf-8-sig")
+    return [row["id"] for row in csv.DictReader(io.StringIO(text))]
+
+
+def test_export_takes_all_hits_or_the_marked_ones(page, index):
+    visit(page, q="wax", yes=["r005", "r002"])
+    assert exported_ids(page) == index.search("wax", None).ids
+    assert exported_ids(page, "marked as relevant") == ["r002", "r005"]
+
+
+def test_markup_stays_text(page, index):
+    def expect_inert():
+        assert page.evaluate("window.ran") is None
+        assert page.locator("body :is(script, b, img[src=x], [onerror])").count() == 0
+        assert page.locator("a[href^='javascript']").count() == 0
+
+    visit(page, q=f"zebra {MARKUP}", browse=1, **{"is.tags": MARKUP})
+    hit = page.locator("#hits > li").first
+    expect(hit.locator("h2")).to_have_text(f"zebra {MARKUP}")
+    for place in (".snippet", ".byline"):
+        expect(hit.locator(place)).to_contain_text(MARKUP)
+    for place in ("#facets", "#chosen", "#groups"):
+        expect(page.locator(place)).to_contain_text(MARKUP)
+    expect_inert()
+    visit(page, q="zebra")
+    expect(hit.locator(".snippet mark")).to_have_text(["zebra"])  # After characters past 16 bits.
+    hit.locator("a").click()
+    page.get_by_text("Why this hit?").click()
+    for place in ("dl", "pre", "#similar"):
+        expect(page.locator(f"#document {place}")).to_contain_text("<script>")
+    expect_inert()
+    page.get_by_role("link", name="More like this").click()
+    expect(page.locator("#notes")).to_contain_text(MARKUP)
+    visit(page, mode="strategy", q='"<b>bold</b>"')
+    expect(page.locator("#strategy code")).to_have_text('"<b>bold</b>"')
+    expect_inert()
+    visit(page, mode="boolean", q="(<b>bold</b>")
+    expect(page.locator("#fault code")).to_contain_text("<b>bold</b>")
+    expect_inert()
+    refusal = (
+        "() => { try { document.body.innerHTML = '<b>' } catch (error) { return error.name } }"
+    )
+    assert page.context.new_page().goto("/").frame.evaluate(refusal) == "TypeError"
+
+
+def test_it_fits_a_phone(browser, url, index):
+    with tab(browser, url, **PHONE) as page:
+        for state in (
+            {"q": "zebra", "doc": "twin"},
+            {"browse": 1},
+            {"mode": "strategy", "q": "tea"},
+            {"q": "study"},
+        ):
+            visit(page, **state)
+            assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        expect(page.locator("#facets")).to_be_hidden()
+        page.locator("#filters summary").tap()
+        page.get_by_role("checkbox", name="Bees").tap()
+        expect_hits(page, index.search("study", where={"tags": "Bees"}))
+
+
+def test_the_api_reference_needs_no_other_server(page):
+    page.goto("/docs")
+    expect(page.get_by_text("Rank documents by free text").first).to_be_visible()
+
+
+def test_a_token_an_empty_index_and_large_integer_ids(browser, tmp_path):
+    index = salton.Index.create(tmp_path / "private.salton")
+    with (
+        serving(index.path, "--workers", "1", token=TOKEN) as server,
+        tab(browser, server.url) as page,
+    ):
+        page.goto("/")
+        for token, shown in (("wrong", "That token was refused"), (TOKEN, "no documents yet")):
+            page.get_by_label("Token", exact=True).fill(token)
+            page.keyboard.press("Enter")
+            expect(page.get_by_text(shown)).to_be_visible()
+        index.add([{"id": 2**53 + step, "text": f"quince {step}"} for step in (0, 1)])
+        visit(page, q="quince")
+        page.reload()
+        expect(page.locator("#hits h2")).to_have_text([str(2**53), str(2**53 + 1)])
+        page.locator("#hits a").last.click()
+        expect(page.locator("#document dd.long")).to_have_text("quince 1")
