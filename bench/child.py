@@ -22,7 +22,7 @@ def use_two_cores() -> None:
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
 
 
-def _anonymous_bytes(process: int) -> int:
+def anonymous_bytes(process: int) -> int:
     """Of a process and its descendants."""
     folder = Path(f"/proc/{process}")
     try:
@@ -31,7 +31,7 @@ def _anonymous_bytes(process: int) -> int:
     except OSError:  # It has just ended.
         return 0
     own = sum(int(line.split()[1]) for line in status.splitlines() if line.startswith("RssAnon:"))
-    return 1024 * own + sum(_anonymous_bytes(int(child)) for child in " ".join(lists).split())
+    return 1024 * own + sum(anonymous_bytes(int(child)) for child in " ".join(lists).split())
 
 
 def run(command: Iterable[object], **environment: str) -> Cost:
@@ -41,7 +41,7 @@ def run(command: Iterable[object], **environment: str) -> Cost:
 
     def watch() -> None:
         while not ended.wait(_POLL_SECONDS):
-            samples.append(_anonymous_bytes(process.pid))
+            samples.append(anonymous_bytes(process.pid))
 
     start = time.perf_counter()
     with subprocess.Popen(

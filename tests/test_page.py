@@ -10,9 +10,9 @@ from urllib.parse import urlencode
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from served import MARKUP, TOKEN, library, serving
 
 import salton
-from served import MARKUP, TOKEN, library, serving
 
 CHROMIUM = os.environ.get("SALTON_CHROMIUM") or next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None

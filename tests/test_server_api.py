@@ -99,6 +99,9 @@ def test_the_other_verbs_are_the_library_s(index, client, ask):
     described = client.get("info").json()
     assert "request_clusters" not in described
     assert described | {"request_clusters": []} == index.info()
+    assert ask("terms", id="r001") == {"terms": index.terms("r001")}
+    assert ask("related", q="hive")["related"] == [each._asdict() for each in index.related("hive")]
+    assert ask("match", k=0)["total"] == len(index)
     explained = ask("explain", match={"q": "tea AND hive"}, id="r000")
     assert explained["text"] == str(index.explain("tea AND hive", "r000"))
     explained = ask("explain", search={"q": "tea", "b": 0.5}, id="r000")

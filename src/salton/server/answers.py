@@ -113,6 +113,25 @@ class Suggestion:
 
 
 @dataclass
+class Terms:
+    terms: dict[str, int]
+
+
+@dataclass
+class RelatedTerm:
+    """`documents` have both terms, and `score` is their share of those that have either."""
+
+    term: str
+    score: float
+    documents: int
+
+
+@dataclass
+class Related:
+    related: list[RelatedTerm]
+
+
+@dataclass
 class Explanation:
     """The library's explanation, as text for people and as data."""
 

@@ -13,7 +13,14 @@ from salton.index import Index
 from salton.server import answers, requests
 from salton.server.errors import NotFoundError
 from salton.server.listing import listed, listed_hit
-from salton.server.selecting import browsed, line_results, options_of, results_of, typed_ids
+from salton.server.selecting import (
+    browsed,
+    line_results,
+    options_of,
+    query_of,
+    results_of,
+    typed_ids,
+)
 
 
 def prepare(index: Index) -> None:
@@ -99,6 +106,16 @@ def suggest(index: Index, asked: requests.Suggest) -> answers.Suggestion:
     return answers.Suggestion(index.suggest(asked.q, where=asked.where))
 
 
+def terms(index: Index, asked: requests.Get) -> answers.Terms:
+    """Count the terms of a document"""
+    return answers.Terms(index.terms(*typed_ids(index, [asked.id])))
+
+
+def related(index: Index, asked: requests.Related) -> answers.Related:
+    """Find the terms that share most of their documents with one"""
+    return answers.Related([answers.RelatedTerm(*each) for each in index.related(asked.q, asked.k)])
+
+
 def explain(index: Index, asked: requests.Explain) -> answers.Explanation:
     """Say what each clause finds, and why a document is a hit or none"""
     if (query := asked.search or asked.match) is None:
@@ -108,7 +125,7 @@ def explain(index: Index, asked: requests.Explain) -> answers.Explanation:
     taught = [options.pop(name, None) for name in ("feedback", "relevant", "not_relevant")]
     if options.pop("model") != "bm25" or any(taught):
         raise QueryError("only scores of bm25 without feedback can be explained")
-    found = index.explain(query.q, id, ranked=query is asked.search, **options)
+    found = index.explain(query_of(query), id, ranked=query is asked.search, **options)
     return answers.Explanation(str(found), found.to_dict())
 
 
@@ -148,6 +165,9 @@ def delete(index: Index, asked: requests.Delete) -> answers.Deleted:
 
 Operations = tuple[Callable[..., Any], ...]
 # These fit in a URL as well as in a body.
-SIMPLE: Operations = (search, match, count, similar, strategy, get, complete, suggest)
+SIMPLE: Operations = (
+    *(search, match, count, similar, strategy, get),
+    *(complete, suggest, terms, related),
+)
 NESTED: Operations = (explain, browse)
 WRITING: Operations = (add, delete)

@@ -90,13 +90,14 @@ class FreeText(Ranked):
     feedback: Number = 0
     """Add words from this many top hits."""
     stopwords: list[str] | None = None
+    thesaurus: bool = True
     budget: int | None = None
     """Open at most this many clusters, for an approximate answer."""
 
 
 class Boolean(Ranked):
-    q: str
-    """A Boolean query."""
+    q: str | None = None
+    """A Boolean query. Without one, every document is a hit."""
 
 
 class Lines(Filtered):
@@ -146,6 +147,12 @@ class Complete(Filtered):
     """Text whose last word is to be completed."""
     k: K = 10
     field: str | None = None
+
+
+class Related(Asked):
+    q: str
+    """A term."""
+    k: K = 10
 
 
 class Suggest(Filtered):

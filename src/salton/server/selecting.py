@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from salton.errors import QueryError
 from salton.index import Index
+from salton.query.tree import And, Query
 from salton.server import requests
 
 if TYPE_CHECKING:
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
     from salton.results import Results
     from salton.strategies import Strategy
 
-EVERYTHING = "id:*"
 _INTEGER = re.compile(r"-?[0-9]{1,100}")
 
 
@@ -23,6 +23,10 @@ def typed_ids(index: Index, ids: Iterable[str | int]) -> list[str | int]:
     if given and index.id_type is int:
         return [int(each) if _INTEGER.fullmatch(str(each)) else each for each in given]
     return given
+
+
+def query_of(asked: requests.FreeText | requests.Boolean) -> str | Query:
+    return And(()) if asked.q is None else asked.q
 
 
 def options_of(index: Index, asked: requests.FreeText | requests.Boolean) -> dict[str, Any]:
@@ -46,7 +50,7 @@ def results_of(
     index: Index, asked: requests.Selection | None, k: int | None, offset: int = 0
 ) -> "Results":
     if asked is None:
-        asked = requests.Boolean(q=EVERYTHING)
+        asked = requests.Boolean()
     if isinstance(asked, requests.Lines):
         return line_results(index.strategy(asked.lines, where=asked.where), asked, k, offset)
     if isinstance(asked, requests.Like):
@@ -55,8 +59,9 @@ def results_of(
     options = options_of(index, asked)
     options.update(offset=offset, sort=asked.sort, prune=asked.prune)
     if isinstance(asked, requests.FreeText):
-        return index.search(asked.q, k, stopwords=asked.stopwords, budget=asked.budget, **options)
-    return index.match(asked.q, k, **options)
+        options.update(stopwords=asked.stopwords, budget=asked.budget, thesaurus=asked.thesaurus)
+        return index.search(asked.q, k, **options)
+    return index.match(query_of(asked), k, **options)
 
 
 def browsed(index: Index, asked: requests.Part) -> "tuple[Browsing, Results]":

@@ -18,7 +18,12 @@ function signIn(wasWrong) {
     byId("token-fault").textContent = wasWrong ? "That token was refused." : "";
     byId("token").value = "";
     dialog.onclose = () => {
-      sessionStorage.setItem(TOKEN, byId("token").value.trim().replaceAll(/[^!-~]/g, "?"));
+      sessionStorage.setItem(
+        TOKEN,
+        byId("token")
+          .value.trim()
+          .replaceAll(/[^!-~]/g, "?"),
+      );
       signingIn = null;
       resolve();
     };

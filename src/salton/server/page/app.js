@@ -6,7 +6,13 @@ import { prepareControls, showControls, showSize } from "./controls.js";
 import { prepareDocument, showDocument } from "./document.js";
 import { byId, counted, element, fill, number } from "./dom.js";
 import { offerExport, prepareExport } from "./export.js";
-import { FACET_VALUES, prepareFilters, showFacets, showFilters, unfilteredCounts } from "./facets.js";
+import {
+  FACET_VALUES,
+  prepareFilters,
+  showFacets,
+  showFilters,
+  unfilteredCounts,
+} from "./facets.js";
 import { showFeedback } from "./feedback.js";
 import { isBrowsing, part, showGroups } from "./groups.js";
 import { page, pageSize, prepareHits, showHits, showPages } from "./hits.js";
@@ -28,22 +34,38 @@ function notes({ verb, body, whole }, total, suggestion) {
   const ranked = [...(body.relevant ?? []), ...(body.not_relevant ?? [])];
   return [
     verb === "similar" &&
-      note("Documents like ", link({ doc: body.id }, {}, body.id), ". ", link({ ...NEW_HITS, like: null }, {}, "Back to the search")),
+      note(
+        "Documents like ",
+        link({ doc: body.id }, {}, body.id),
+        ". ",
+        link({ ...NEW_HITS, like: null }, {}, "Back to the search"),
+      ),
     suggestion && note("Did you mean ", link(asking(suggestion), {}, suggestion), "?"),
-    ranked.length > 0 && note(`Ranked with your feedback on ${counted(ranked.length, "document")}.`),
-    !total && body.where && note("Nothing passes the filters. ", link({ ...NEW_HITS, ...unfiltered }, {}, "Remove them")),
-    !total && !body.where && !suggestion &&
-      note(whole ? "This index has no documents yet." : "Nothing matches. Try fewer or other words."),
+    ranked.length > 0 &&
+      note(`Ranked with your feedback on ${counted(ranked.length, "document")}.`),
+    !total &&
+      body.where &&
+      note("Nothing passes the filters. ", link({ ...NEW_HITS, ...unfiltered }, {}, "Remove them")),
+    !total &&
+      !body.where &&
+      !suggestion &&
+      note(
+        whole ? "This index has no documents yet." : "Nothing matches. Try fewer or other words.",
+      ),
   ];
 }
 
 function showSummary({ total, hits, seconds }, offset, whole) {
   const milliseconds = 1000 * seconds;
   const time = milliseconds < 10 ? milliseconds.toFixed(1) : number(Math.round(milliseconds));
-  const range = hits.length < total && hits.length > 0 && `${number(offset + 1)}–${number(offset + hits.length)} of `;
+  const range =
+    hits.length < total &&
+    hits.length > 0 &&
+    `${number(offset + 1)}–${number(offset + hits.length)} of `;
   const count = element("strong", {}, counted(total, whole ? "document" : "hit"));
   const q = state().get("q");
-  const completed = mode() === "text" && q && !state().has("like") && box().value !== q && ` for “${q}”`;
+  const completed =
+    mode() === "text" && q && !state().has("like") && box().value !== q && ` for “${q}”`;
   fill(byId("summary"), range, count, completed, !whole && ` in ${time} ms`);
 }
 
@@ -51,7 +73,12 @@ async function answer(ask, request) {
   const { verb, body, whole, listing } = request;
   const counts = { facets: layout.facets, facet_k: Math.min(FACET_VALUES, layout.max_k) };
   const [found, step, unfiltered] = await Promise.all([
-    ask(verb, { ...body, ...listing, ...counts, picture: whole || verb === "strategy" ? 0 : CELLS }),
+    ask(verb, {
+      ...body,
+      ...listing,
+      ...counts,
+      picture: whole || verb === "strategy" ? 0 : CELLS,
+    }),
     request.part && ask("browse", { [verb]: body, ...request.part, ...listing }),
     unfilteredCounts(ask, request, counts.facet_k),
   ]);
@@ -134,7 +161,8 @@ async function start() {
   byId("content").hidden = false;
   refresh();
   // What was typed while the page loaded.
-  if (box().value.trim() && !state().has("q")) box().dispatchEvent(new Event("input", { bubbles: true }));
+  if (box().value.trim() && !state().has("q"))
+    box().dispatchEvent(new Event("input", { bubbles: true }));
 }
 
 start().catch(showFault);

@@ -22,7 +22,16 @@ export function showClusters({ work, picture }) {
     section,
     element("h2", {}, "Clusters"),
     grid,
-    element("p", {}, element("strong", {}, `${number(needed)} of ${number(work.clusters)}`), " had to be opened"),
-    element("p", { class: "quiet" }, `${scale} of similar documents. The grey ones cannot change these hits.`),
+    element(
+      "p",
+      {},
+      element("strong", {}, `${number(needed)} of ${number(work.clusters)}`),
+      " had to be opened",
+    ),
+    element(
+      "p",
+      { class: "quiet" },
+      `${scale} of similar documents. The grey ones cannot change these hits.`,
+    ),
   );
 }

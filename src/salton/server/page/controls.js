@@ -44,12 +44,19 @@ export function prepareControls() {
   byId("field-names").textContent = Object.keys(layout.fields).join(", ");
   const orders = layout.sorts.map((field) => {
     const [up, down] = DIRECTIONS[layout.fields[field]] ?? ["lowest first", "highest first"];
-    return [option(field, `${label(field)}, ${up}`), option(`-${field}`, `${label(field)}, ${down}`)];
+    return [
+      option(field, `${label(field)}, ${up}`),
+      option(`-${field}`, `${label(field)}, ${down}`),
+    ];
   });
   fill(byId("sort"), option("", ""), orders);
-  fill(byId("model"), layout.models.map(({ name }) => option(name, name)));
+  fill(
+    byId("model"),
+    layout.models.map(({ name }) => option(name, name)),
+  );
   byId("sort").onchange = ({ target }) => go({ page: null, sort: target.value || null });
-  byId("model").onchange = ({ target }) => go({ ...NEW_HITS, model: target.selectedIndex ? target.value : null });
+  byId("model").onchange = ({ target }) =>
+    go({ ...NEW_HITS, model: target.selectedIndex ? target.value : null });
   byId("widen").onchange = ({ target }) => go({ ...NEW_HITS, widen: target.checked ? 1 : null });
   byId("show-groups").onclick = () => go({ ...NEW_HITS, browse: isBrowsing() ? null : 1 });
   byId("show-help").onclick = () => byId("help").showModal();

@@ -5,7 +5,7 @@ import { asText, button, byId, element, fill, label, marked } from "./dom.js";
 import { markButtons } from "./feedback.js";
 import { opener, snippetOf, titleOf } from "./hits.js";
 import { sentence } from "./query.js";
-import { brief, EVERYTHING, question, typed } from "./question.js";
+import { brief, question, typed } from "./question.js";
 import { go, link, NEW_HITS, state, toggled } from "./state.js";
 
 const LONG = 120;
@@ -59,7 +59,7 @@ async function fetched(ask, { verb, body, whole }, id) {
     const found = await ask(verb, { ...plain, ...only }).catch(() => null);
     if (found?.hits.length) return found.hits[0];
   }
-  const { hits } = await ask("match", { q: EVERYTHING, ...only });
+  const { hits } = await ask("match", only);
   if (!hits.length) throw new Problem({ error: "the index has no document with this id" });
   return hits[0];
 }
@@ -97,7 +97,11 @@ async function load(ask, id) {
     dialog,
     top(titleOf(hit)),
     element("div", { class: "buttons", id: "document-actions", "data-id": id }, actions(id)),
-    element("dl", {}, rows.map((each) => row(each, hit.highlights))),
+    element(
+      "dl",
+      {},
+      rows.map((each) => row(each, hit.highlights)),
+    ),
     reasons(asked, id),
     similar,
   );
@@ -109,7 +113,11 @@ async function load(ask, id) {
   fill(
     similar,
     element("h3", {}, "Similar documents"),
-    element("ol", {}, hits.map((each) => element("li", {}, opener(each), snippetOf(each)))),
+    element(
+      "ol",
+      {},
+      hits.map((each) => element("li", {}, opener(each), snippetOf(each))),
+    ),
     link({ ...NEW_HITS, doc: null, like: id }, {}, "More like this"),
   );
 }
@@ -131,7 +139,10 @@ export function showDocument() {
     dialog.showModal();
     dialog.focus();
   }
-  loading.run((ask) => load(ask, id), (problem) => fill(dialog, top(id), faultOf(problem)));
+  loading.run(
+    (ask) => load(ask, id),
+    (problem) => fill(dialog, top(id), faultOf(problem)),
+  );
 }
 
 export function prepareDocument() {
@@ -144,7 +155,10 @@ export function prepareDocument() {
   dialog.addEventListener("close", () => {
     if (state().has("doc") && !dialog.open) go({ doc: null });
     const rows = [...byId("hits").children];
-    rows.find((each) => each.dataset.id === origin)?.querySelector("a").focus({ preventScroll: true });
+    rows
+      .find((each) => each.dataset.id === origin)
+      ?.querySelector("a")
+      .focus({ preventScroll: true });
     origin = null;
   });
 }

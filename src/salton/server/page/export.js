@@ -4,7 +4,7 @@ import { layout, request } from "./api.js";
 import { byId, counted, element, fill, number, save } from "./dom.js";
 import { part } from "./groups.js";
 import { sentence } from "./query.js";
-import { EVERYTHING, question, typed } from "./question.js";
+import { question, typed } from "./question.js";
 import { state } from "./state.js";
 
 const NAMES = {
@@ -22,17 +22,39 @@ let scopes = [];
 export function offerExport(total) {
   const { verb, body } = question();
   const hits = { [verb]: body, ...part() };
-  const marked = state().getAll("yes").map((id) => typed("id", id));
+  const marked = state()
+    .getAll("yes")
+    .map((id) => typed("id", id));
   scopes = [
     { text: `All ${counted(total, "hit")}`, request: hits, size: total },
-    ...FIRST.filter((k) => k < total).map((k) => ({ text: `The first ${number(k)}`, request: { ...hits, k }, size: k })),
-    { text: `The ${marked.length} marked as relevant`, request: { match: { q: EVERYTHING, where: { id: marked } } }, size: marked.length },
+    ...FIRST.filter((k) => k < total).map((k) => ({
+      text: `The first ${number(k)}`,
+      request: { ...hits, k },
+      size: k,
+    })),
+    {
+      text: `The ${marked.length} marked as relevant`,
+      request: { match: { where: { id: marked } } },
+      size: marked.length,
+    },
   ].filter(({ size }) => size > 0);
   const first = scopes.findIndex(({ size }) => size <= layout.max_export);
   const choices = scopes.map(({ text, size }, value) => {
     const disabled = size > layout.max_export;
-    const radio = element("input", { type: "radio", name: "scope", value, disabled, checked: value === first });
-    return element("label", { class: "choice" }, radio, text, disabled && ` (the limit is ${number(layout.max_export)})`);
+    const radio = element("input", {
+      type: "radio",
+      name: "scope",
+      value,
+      disabled,
+      checked: value === first,
+    });
+    return element(
+      "label",
+      { class: "choice" },
+      radio,
+      text,
+      disabled && ` (the limit is ${number(layout.max_export)})`,
+    );
   });
   fill(byId("export-scopes"), element("legend", { class: "unseen" }, "What to export"), choices);
   byId("export-fault").textContent = "";
@@ -45,8 +67,14 @@ async function download(event) {
   const scope = scopes[new FormData(event.target).get("scope")];
   byId("download").disabled = true;
   try {
-    const response = await request("export", { ...scope.request, format: byId("export-format").value });
-    save(await response.blob(), /filename="(.+)"/.exec(response.headers.get("Content-Disposition"))[1]);
+    const response = await request("export", {
+      ...scope.request,
+      format: byId("export-format").value,
+    });
+    save(
+      await response.blob(),
+      /filename="(.+)"/.exec(response.headers.get("Content-Disposition"))[1],
+    );
     dialog.close();
   } catch (problem) {
     byId("export-fault").textContent = sentence(problem);
@@ -57,6 +85,9 @@ async function download(event) {
 export function prepareExport() {
   const known = Object.keys(NAMES).filter((format) => layout.formats.includes(format));
   const formats = [...new Set([...known, ...layout.formats])];
-  fill(byId("export-format"), formats.map((value) => element("option", { value }, NAMES[value] ?? value)));
+  fill(
+    byId("export-format"),
+    formats.map((value) => element("option", { value }, NAMES[value] ?? value)),
+  );
   dialog.addEventListener("submit", download);
 }

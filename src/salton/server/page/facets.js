@@ -17,7 +17,9 @@ export async function unfilteredCounts(call, { verb, body }, facet_k) {
   const answers = fields.map((field) =>
     call(verb, { ...body, where: where(field), k: 0, facets: [field], facet_k }),
   );
-  return Object.fromEntries((await Promise.all(answers)).flatMap((each) => Object.entries(each.facets)));
+  return Object.fromEntries(
+    (await Promise.all(answers)).flatMap((each) => Object.entries(each.facets)),
+  );
 }
 
 function choice(field, value, count) {
@@ -51,14 +53,20 @@ function facet(field, values, redraw) {
       element("legend", {}, label(field)),
       shown.map((value) => choice(field, value, counts.get(value))),
       counts.size > FEW &&
-        button({ class: "link", "data-key": `more ${field}`, onclick }, isUnfolded ? "Show fewer" : more),
+        button(
+          { class: "link", "data-key": `more ${field}`, onclick },
+          isUnfolded ? "Show fewer" : more,
+        ),
     )
   );
 }
 
 export function showFacets(counts) {
   const redraw = () => showFacets(counts);
-  fill(byId("facets"), layout.facets.map((field) => facet(field, counts[field] ?? [], redraw)));
+  fill(
+    byId("facets"),
+    layout.facets.map((field) => facet(field, counts[field] ?? [], redraw)),
+  );
 }
 
 export function showFilters() {

@@ -11,7 +11,10 @@ export const markButtons = (id) =>
   Object.entries(MARKS).map(([mark, text]) => {
     const isOn = state().getAll(mark).includes(id);
     const onclick = () => {
-      const changes = Object.keys(MARKS).map((each) => [each, toggled(each, id, each === mark && !isOn)]);
+      const changes = Object.keys(MARKS).map((each) => [
+        each,
+        toggled(each, id, each === mark && !isOn),
+      ]);
       go(Object.fromEntries(changes), { replace: true });
     };
     const attributes = { class: `mark ${mark}`, "aria-pressed": isOn, "data-key": `${mark} ${id}` };
@@ -27,7 +30,8 @@ export function showFeedback(canRank) {
   const opened = canRank ? now.getAll("opened").filter((id) => ![...yes, ...no].includes(id)) : [];
   const relevant = now.has("only_marks") ? yes : [...yes, ...opened];
   const isUsed = hasFeedback();
-  const isNew = !sameSet(relevant, now.getAll("relevant")) || !sameSet(no, now.getAll("not_relevant"));
+  const isNew =
+    !sameSet(relevant, now.getAll("relevant")) || !sameSet(no, now.getAll("not_relevant"));
   const tally = [yes.length && `${yes.length} relevant`, no.length && `${no.length} not relevant`];
   const countOpened = element("input", {
     type: "checkbox",
@@ -44,7 +48,12 @@ export function showFeedback(canRank) {
     bar,
     element("strong", {}, tally.filter(Boolean).join(", ")),
     opened.length > 0 &&
-      element("label", { class: "choice" }, countOpened, `Count ${counted(opened.length, "opened hit")} as relevant`),
+      element(
+        "label",
+        { class: "choice" },
+        countOpened,
+        `Count ${counted(opened.length, "opened hit")} as relevant`,
+      ),
     element(
       "span",
       { class: "buttons" },

@@ -27,7 +27,11 @@ function card(group, total, isTicked) {
     { "aria-current": isShown ? "true" : null },
     element("div", { class: "top" }, element("label", { class: "choice" }, box, group.label), list),
     share,
-    element("ul", {}, group.typical.map((hit) => element("li", {}, opener(hit)))),
+    element(
+      "ul",
+      {},
+      group.typical.map((hit) => element("li", {}, opener(hit))),
+    ),
   );
 }
 
@@ -41,7 +45,8 @@ export function showGroups(step) {
   const gather = button(
     {
       disabled: !kept.length,
-      onclick: () => go({ ...NEW_HITS, gathered: [step.path, ticked().join(",")].filter(Boolean).join("/") }),
+      onclick: () =>
+        go({ ...NEW_HITS, gathered: [step.path, ticked().join(",")].filter(Boolean).join("/") }),
     },
     "Gather and group again",
   );
@@ -57,6 +62,11 @@ export function showGroups(step) {
       { class: "cards", onchange: () => (gather.disabled = !ticked().length) },
       step.groups.map((group) => card(group, total, kept.includes(String(group.number)))),
     ),
-    element("p", { class: "buttons" }, gather, element("span", { class: "quiet" }, "Tick the groups that look right.")),
+    element(
+      "p",
+      { class: "buttons" },
+      gather,
+      element("span", { class: "quiet" }, "Tick the groups that look right."),
+    ),
   );
 }

@@ -26,9 +26,12 @@ export const snippetOf = (hit) =>
 
 function byline(hit) {
   const facts = Object.entries(hit.doc).map(([field, value]) => {
-    const isBare = layout.fields[field] === "boolean" || (typeof value === "number" && !/year/i.test(field));
+    const isBare =
+      layout.fields[field] === "boolean" || (typeof value === "number" && !/year/i.test(field));
     const isLong = Array.isArray(value) && value.length > LISTED + 1;
-    const text = isLong ? `${asText(value.slice(0, LISTED))} and ${value.length - LISTED} more` : asText(value);
+    const text = isLong
+      ? `${asText(value.slice(0, LISTED))} and ${value.length - LISTED} more`
+      : asText(value);
     return text && element("bdi", { title: label(field) }, isBare && `${label(field)}: `, text);
   });
   return element("p", { class: "byline" }, facts);
@@ -52,7 +55,10 @@ function item(hit, rank, isScored) {
 export function showHits({ hits }, offset) {
   const isScored = hits.some((hit) => hit.score);
   byId("hits").start = offset + 1;
-  fill(byId("hits"), hits.map((hit, place) => item(hit, offset + place + 1, isScored)));
+  fill(
+    byId("hits"),
+    hits.map((hit, place) => item(hit, offset + place + 1, isScored)),
+  );
 }
 
 export function showPages(total) {
@@ -72,7 +78,10 @@ export function showPages(total) {
     to(each, number(each), each === now ? "page" : null),
   ]);
   const previous = now > 1 && to(Math.min(now - 1, last), "Previous");
-  fill(byId("pages"), (last > 1 || now > 1) && [previous, numbers, now < last && to(now + 1, "Next")]);
+  fill(
+    byId("pages"),
+    (last > 1 || now > 1) && [previous, numbers, now < last && to(now + 1, "Next")],
+  );
 }
 
 export function prepareHits(leave) {
@@ -80,7 +89,8 @@ export function prepareHits(leave) {
     const row = event.target.closest("li");
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     if (event.key === "ArrowDown") row.nextElementSibling?.querySelector("a").focus();
-    else if (event.key === "ArrowUp") (row.previousElementSibling?.querySelector("a") ?? leave()).focus();
+    else if (event.key === "ArrowUp")
+      (row.previousElementSibling?.querySelector("a") ?? leave()).focus();
     else if (event.key === "+" || event.key === "=") row.querySelector(".yes").click();
     else if (event.key === "-") row.querySelector(".no").click();
     else return;

@@ -146,7 +146,10 @@ export function prepareQuery() {
     if (matchMedia("(pointer: coarse)").matches) box().blur(); // Puts the keyboard away.
   });
   byId("modes").addEventListener("change", changeMode);
-  byId("modes").addEventListener("click", ({ detail }) => detail && setTimeout(() => box().focus()));
+  byId("modes").addEventListener(
+    "click",
+    ({ detail }) => detail && setTimeout(() => box().focus()),
+  );
   byId("box").addEventListener("input", () => {
     clearTimeout(timer);
     completing.cancel();

@@ -3,7 +3,6 @@
 import { layout, Problem } from "./api.js";
 import { mode, state, wholeNumber } from "./state.js";
 
-export const EVERYTHING = "id:*";
 const BLIND_FEEDBACK = 10;
 const DECIMAL = /^-?(0|[1-9][0-9]*)(\.[0-9]+)?$/;
 
@@ -51,7 +50,7 @@ export function question() {
   const shared = { where: where() };
   if (now.has("like")) return { verb: "similar", body: { ...shared, id: now.get("like") } };
   shared.sort = now.get("sort");
-  if (!q.trim()) return { verb: "match", body: { ...shared, q: EVERYTHING }, whole: true };
+  if (!q.trim()) return { verb: "match", body: shared, whole: true };
   if (mode() === "strategy") {
     const lines = q.split("\n");
     return { verb: "strategy", body: { ...shared, lines, line: wholeNumber("line") } };

@@ -6,7 +6,7 @@ let listener = () => {};
 
 export const state = () => new URLSearchParams(location.hash.slice(1));
 
-export const mode = () => (["boolean", "strategy"].find((m) => m === state().get("mode")) ?? "text");
+export const mode = () => ["boolean", "strategy"].find((m) => m === state().get("mode")) ?? "text";
 
 export const wholeNumber = (name) =>
   /^[0-9]{1,9}$/.test(state().get(name)) ? Number(state().get(name)) : null;
@@ -40,7 +40,9 @@ export function link(changes, attributes, ...children) {
 }
 
 export const toggled = (name, value, on) => [
-  ...state().getAll(name).filter((each) => each !== value),
+  ...state()
+    .getAll(name)
+    .filter((each) => each !== value),
   ...(on ? [value] : []),
 ];
 

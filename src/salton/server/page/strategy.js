@@ -16,7 +16,10 @@ export function showStrategy({ lines }) {
   if (!lines) return fill(byId("strategy"));
   const shown = wholeNumber("line") ?? lines.at(-1).number;
   const row = ({ number: line, text, count }) => {
-    const name = { "aria-label": `Show the ${number(count)} hits of line ${line}`, "data-key": line };
+    const name = {
+      "aria-label": `Show the ${number(count)} hits of line ${line}`,
+      "data-key": line,
+    };
     return element(
       "tr",
       { "aria-current": line === shown ? "true" : null },
@@ -28,7 +31,12 @@ export function showStrategy({ lines }) {
   const heads = ["Line", "Query", "Hits"].map((text) => element("th", { scope: "col" }, text));
   fill(
     byId("strategy"),
-    element("table", {}, element("thead", {}, element("tr", {}, heads)), element("tbody", {}, lines.map(row))),
+    element(
+      "table",
+      {},
+      element("thead", {}, element("tr", {}, heads)),
+      element("tbody", {}, lines.map(row)),
+    ),
     button({ class: "link", onclick: copy }, "Copy the table"),
   );
 }
