@@ -161,7 +161,7 @@ def test_the_page_s_fields_are_guessed(client):
 
 def test_export_keeps_the_order_and_refuses_to_cut(index, client):
     answer = client.post("export", json={"search": {"q": "tea"}, "format": "csv"})
-    assert answer.headers["content-disposition"] == 'attachment; filename="library.csv"'
+    assert answer.headers["content-disposition"] == 'attachment; filename="hits.csv"'
     rows = csv.DictReader(io.StringIO(answer.content.decode("utf-8-sig")))
     assert [row["id"] for row in rows] == index.search("tea", None).ids
     answer = client.post("export", json={"strategy": {"lines": LINES}, "format": "ris"})

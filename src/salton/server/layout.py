@@ -12,6 +12,7 @@ from salton.formats.cells import as_text, field_value
 from salton.index import Index
 from salton.server import answers
 from salton.server.settings import Settings
+from salton.snippets import printable
 
 _SAMPLE = 300
 _TITLES = ("title", "headline", "subject", "name", "question")
@@ -102,7 +103,7 @@ def page(index: Index, settings: Settings) -> answers.Page:
     short = {field.name for field in others if field.length <= _LONGEST_LABEL}
     brief = [name for name in facets + ranges if name in short]
     return answers.Page(
-        title=settings.title or index.path.stem,
+        title=printable(settings.title or index.path.stem),
         documents=info["documents"],
         fields={name: field["kind"] for name, field in info["fields"].items()},
         with_words=[field.name for field in fields if field.kind in ("text", "descriptor")],

@@ -11,6 +11,7 @@ SHORTEST_TOKEN = 16
 _TOKEN = re.compile(rf"[!-~]{{{SHORTEST_TOKEN},}}")
 _NAME = re.compile(r"[a-z0-9_.-]+", re.IGNORECASE | re.ASCII)
 _ORIGIN = re.compile(r"https?://(?:[a-z0-9_.-]+|\[[0-9a-f:.]+\])(?::[0-9]+)?")
+_LEAST = {"max_k": 10, "max_export": 1, "max_upload": 1, "workers": 1}
 _MAKE_A_TOKEN = "set SALTON_TOKEN to a secret, such as the output of `openssl rand -hex 24`"
 
 
@@ -71,9 +72,9 @@ class Settings:
                 raise InputError(f"an origin is written like https://example.org, not {origin!r}")
         if not 0 < self.time_limit <= 86_400:
             raise InputError(f"the time limit is over 0 seconds and up to a day: {self.time_limit}")
-        for name in ("max_k", "max_export", "max_upload", "workers"):
-            if (value := getattr(self, name)) is not None and value < 1:
-                raise InputError(f"{name} is at least 1, not {value}")
+        for name, least in _LEAST.items():
+            if (value := getattr(self, name)) is not None and value < least:
+                raise InputError(f"{name} is at least {least}, not {value}")
 
     @property
     def exposure(self) -> str | None:

@@ -15,7 +15,7 @@ import {
 } from "./facets.js";
 import { showFeedback } from "./feedback.js";
 import { isBrowsing, part, showGroups } from "./groups.js";
-import { page, pageSize, prepareHits, showHits, showPages } from "./hits.js";
+import { page, PAGE_SIZE, prepareHits, showHits, showPages } from "./hits.js";
 import { asking, box, prepareQuery, showFault, showQuery } from "./query.js";
 import { brief, filters, question } from "./question.js";
 import { link, mode, NEW_HITS, state, watch } from "./state.js";
@@ -115,7 +115,7 @@ function fail(problem) {
 }
 
 function ask(force) {
-  const listing = { ...brief(), k: pageSize(), offset: (page() - 1) * pageSize() };
+  const listing = { ...brief(), k: PAGE_SIZE, offset: (page() - 1) * PAGE_SIZE };
   const request = { ...question(), listing, part: isBrowsing() && part() };
   if (JSON.stringify(request) === asked && !force) return;
   asked = JSON.stringify(request);

@@ -106,7 +106,7 @@ async function load(ask, id) {
     similar,
   );
   dialog.scrollTo(0, 0);
-  const alike = { ...brief(), id, k: Math.min(SIMILAR, layout.max_k), snippet: 160 };
+  const alike = { ...brief(), id, k: SIMILAR, snippet: 160 };
   const { hits, problem } = await ask("similar", alike).catch((problem) => ({ hits: [], problem }));
   if (problem) fill(similar, faultOf(problem));
   if (!hits.length) return;

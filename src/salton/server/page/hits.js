@@ -5,10 +5,9 @@ import { asText, byId, element, fill, label, marked, number } from "./dom.js";
 import { markButtons } from "./feedback.js";
 import { link, state, wholeNumber } from "./state.js";
 
+export const PAGE_SIZE = 10;
 const NEIGHBOURS = 2;
 const LISTED = 3;
-
-export const pageSize = () => Math.min(10, layout.max_k);
 
 export const page = () => wholeNumber("page") || 1;
 
@@ -62,7 +61,7 @@ export function showHits({ hits }, offset) {
 }
 
 export function showPages(total) {
-  const last = Math.ceil(total / pageSize());
+  const last = Math.ceil(total / PAGE_SIZE);
   const now = page();
   const to = (target, text, current) => {
     const onclick = () => {

@@ -1,0 +1,94 @@
+"""The workers behind the routes, and the limits that are checked before one is taken."""
+
+import shutil
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import FileResponse
+from starlette.types import Receive, Scope, Send
+
+from salton.errors import QueryError
+from salton.formats.catalog import WRITTEN
+from salton.server import operations, requests
+from salton.server.errors import BusyError
+from salton.server.pool import Pool
+from salton.server.responses import JSON
+from salton.server.settings import Settings
+from salton.server.worker import Job
+from salton.workers import cores
+
+Operation = Callable[..., Any]
+
+# With two, one slow query holds nobody up.
+_FEWEST_WORKERS, _MOST_WORKERS = 2, 8
+_EXPORT_TIME_LIMITS = 6
+_MOST_DOWNLOADS = 8
+_WRITER_PATIENCE = 60
+
+
+class _Download(FileResponse):
+    """Its folder goes however the transfer ends."""
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await super().__call__(scope, receive, send)
+        finally:
+            shutil.rmtree(Path(self.path).parent)
+
+
+class Service:
+    def __init__(self, path: Path, settings: Settings) -> None:
+        self._path, self._settings = path, settings
+
+    @asynccontextmanager
+    async def running(self, _: FastAPI) -> AsyncIterator[None]:
+        size = self._settings.workers or min(max(cores(), _FEWEST_WORKERS), _MOST_WORKERS)
+        self._readers = Pool(self._path, size, operations.prepare)
+        self._writer = Pool(self._path, 1, operations.prepare)
+        async with AsyncExitStack() as stack:
+            self._downloads = Path(stack.enter_context(TemporaryDirectory(prefix="salton-")))
+            await stack.enter_async_context(self._readers)
+            if self._settings.write:
+                await stack.enter_async_context(self._writer)
+            yield
+
+    async def read(self, request: Request, operation: Operation, *asked: Any) -> Response:
+        most, seconds = self._settings.max_k, self._settings.time_limit
+        for name in ("k", "facet_k"):
+            if asked and vars(asked[0]).get(name, 0) > most:
+                raise QueryError(f"{name} is at most {most:,} on this server")
+        job = Job(operations.encoded, (operation, *asked), seconds)
+        answer = await self._readers.run(job, seconds, request.is_disconnected)
+        return Response(answer, media_type=JSON)
+
+    async def read_with_settings(self, request: Request, operation: Operation) -> Response:
+        return await self.read(request, operation, self._settings)
+
+    async def write(self, request: Request, operation: Operation, asked: Any) -> Response:
+        """A commit has no time limit: whoever holds the token may keep the writer busy."""
+        job = Job(operations.encoded, (operation, asked), None)
+        answer = await self._writer.run(job, _WRITER_PATIENCE, request.is_disconnected)
+        return Response(answer, media_type=JSON)
+
+    # The worker writes the file first, so a slow client holds none up.
+    async def export(self, request: Request, asked: requests.Export) -> Response:
+        """Download hits as a file, in their order."""
+        if asked.format not in WRITTEN:
+            known = ", ".join(WRITTEN)
+            raise QueryError(f"unknown format {asked.format!r:.40}; choose from {known}")
+        if len(list(self._downloads.iterdir())) >= _MOST_DOWNLOADS:
+            raise BusyError(f"the server is busy with {_MOST_DOWNLOADS} other exports")
+        folder, seconds = Path(mkdtemp(dir=self._downloads)), self._settings.time_limit
+        file = folder / f"hits{WRITTEN[asked.format].split()[0]}"
+        arguments = asked, file, self._settings.max_export
+        try:
+            job = Job(operations.export, arguments, _EXPORT_TIME_LIMITS * seconds)
+            await self._readers.run(job, seconds, request.is_disconnected)
+        except BaseException:
+            shutil.rmtree(folder, ignore_errors=True)
+            raise
+        return _Download(file, filename=file.name, media_type="application/octet-stream")
