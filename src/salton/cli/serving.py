@@ -10,6 +10,7 @@ import click
 from salton.cli import options
 from salton.cli.app import app
 from salton.cli.options import Command
+from salton.extras import require
 from salton.server import create_app
 from salton.server.settings import Settings
 
@@ -77,13 +78,15 @@ def serve(path: Path, port: int, **settings: Any) -> None:
     """
     from salton.cli.output.progress import spinner
     from salton.cli.output.terminal import one_line
-    from salton.server import listening
 
     def announce(address: str) -> None:
         starting.close()
         print(one_line(f"Serving {path} at {address} (Ctrl-C stops)"), flush=True)
 
     application = create_app(path, **settings)
+    require("uvicorn", "server")
+    from salton.server import listening
+
     with ExitStack() as starting:
         starting.enter_context(spinner("starting"))
         listening.serve(application, settings["host"], port, announce)

@@ -1,50 +1,69 @@
 """Running the application on a port."""
 
+import asyncio
 import socket
 from collections.abc import Callable
+from contextlib import AsyncExitStack
 from errno import EADDRINUSE
-from typing import Any
 
-from salton.errors import InputError, SaltonError
-from salton.extras import require
+import uvicorn
+from fastapi import FastAPI
+
+from salton.errors import InputError
 
 _SHUTDOWN_SECONDS = 5
+_POLL_SECONDS = 0.1
 
 
 def bound_socket(host: str, port: int) -> socket.socket:
     """Taken before the workers start, so that a port in use is told at once."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=family)
+        listener = socket.create_server((host, port), family=family)
     except OSError as error:
         if error.errno == EADDRINUSE:
             raise InputError(f"port {port} is in use; choose another with --port") from None
         raise InputError(f"cannot listen on {host}: {error.strerror}") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    return listener
 
 
-def serve(app: Any, host: str, port: int, announce: Callable[[str], None]) -> None:
+class _Server(uvicorn.Server):
+    """Runs the lifespan itself: uvicorn's would ignore Ctrl-C while the workers compile."""
+
+    def __init__(self, app: FastAPI, on_start: Callable[[], None]) -> None:
+        config = uvicorn.Config(
+            app,
+            lifespan="off",
+            ws="none",
+            log_level="warning",
+            access_log=False,  # URLs hold what people searched for.
+            server_header=False,
+            timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+        )
+        super().__init__(config)
+        self._workers, self._running = app.router.lifespan_context(app), AsyncExitStack()
+        self._on_start = on_start
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        starting = asyncio.create_task(self._running.enter_async_context(self._workers))
+        while not starting.done():
+            if self.should_exit and not starting.cancelling():
+                starting.cancel()
+            await asyncio.wait([starting], timeout=_POLL_SECONDS)
+        if not starting.cancelled():
+            starting.result()
+            await super().startup(sockets)
+            self._on_start()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        async with self._running:
+            await super().shutdown(sockets)
+
+
+def serve(app: FastAPI, host: str, port: int, announce: Callable[[str], None]) -> None:
     """Serve until interrupted. `announce` gets the address, once it answers."""
-    uvicorn = require("uvicorn", "server")
-    config = uvicorn.Config(
-        app,
-        lifespan="on",
-        ws="none",
-        log_level="warning",
-        access_log=False,  # URLs hold what people searched for.
-        server_header=False,
-        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
-    )
-    server = uvicorn.Server(config)
-    start = server.startup
-
-    async def start_and_announce(sockets: list[socket.socket]) -> None:
-        await start(sockets)
-        if server.started:
-            name = f"[{host}]" if ":" in host else host
-            announce(f"http://{name}:{sockets[0].getsockname()[1]}/")
-
-    server.startup = start_and_announce
     with bound_socket(host, port) as listener:
-        server.run([listener])
-    if not server.started:
-        raise SaltonError("the server did not start")
+        name = f"[{host}]" if ":" in host else host
+        address = f"http://{name}:{listener.getsockname()[1]}/"
+        _Server(app, lambda: announce(address)).run([listener])
