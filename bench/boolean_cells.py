@@ -60,7 +60,9 @@ def _strategies(sampler: Sampler) -> Iterator[Query]:
     """Thirty lines: three blocks of eight terms and their OR, two ANDs of blocks, and a NOT."""
     words = _long_words(sampler)
     phrases = (node("phrase", *run) for run in sampler.runs(2, 2) if STOPWORDS.isdisjoint(run))
-    block = [words] * 3 + [_prefixes(sampler)] * 2 + [phrases] * 2 + [_neighbours(sampler)]
+    # In a strategy, a bare number is a line.
+    near = (pair for pair in _neighbours(sampler) if not any(map(str.isdigit, pair.operands)))
+    block = [words] * 3 + [_prefixes(sampler)] * 2 + [phrases] * 2 + [near]
 
     def line(number: int) -> Tree:
         return node("line", str(number))

@@ -310,11 +310,14 @@ class Index:
 
         return complete(self._commits.searcher(), prefix, k, field, where)
 
-    def suggest(self, text: str, *, where: "Where" = None) -> str | None:
-        """Free text or a Boolean query with its misspelt words corrected. None if none seem so."""
+    def suggest(self, text: str, *, ranked: bool = False, where: "Where" = None) -> str | None:
+        """A query with its misspelt words corrected, or None if none seem so.
+
+        With `ranked` it is free text, where a word is right if the index has any form of it.
+        """
         from salton.suggesting import suggest
 
-        return suggest(self._commits.searcher(), text, where)
+        return suggest(self._commits.searcher(), text, ranked, where)
 
     def export(
         self,

@@ -56,10 +56,7 @@ class Hit:
         schema = self._results._question.snapshot.schema
         fields = schema.fields.values() if field is None else [schema.field(field)]
         texts = [
-            (each.name, each.default, text)
-            for each in fields
-            if each.has_words
-            for text in texts_of(self.doc, each)
+            (each, text) for each in fields if each.has_words for text in texts_of(self.doc, each)
         ]
         return self._results._highlighter().snippet(texts, length)
 
@@ -69,9 +66,7 @@ class Hit:
         if not known.has_words:
             raise QueryError(f"{field!r} has no words to highlight")
         spans = self._results._highlighter().spans
-        return [
-            Snippet(text, spans(text, field, known.default)) for text in texts_of(self.doc, known)
-        ]
+        return [Snippet(text, spans(text, known)) for text in texts_of(self.doc, known)]
 
     def spans(self, field: str, item: int = 0) -> list[tuple[int, int]]:
         """The character offsets of the matches in a field, or in one `item` of a list."""

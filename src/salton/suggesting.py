@@ -1,6 +1,7 @@
 """Completing and correcting what was typed, from the index's own words."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from salton import limits
@@ -59,39 +60,46 @@ def complete(
     return [head + word for word in _words(searcher.snapshot, tags, f"{start}*", None, k, only)]
 
 
-def suggest(searcher: Searcher, text: str, where: Where) -> str | None:
+def suggest(searcher: Searcher, text: str, ranked: bool, where: Where) -> str | None:
     if not isinstance(text, str):
         raise QueryError(f"suggest takes a string, not {type(text).__name__}")
     snapshot, only = searcher.snapshot, _allowed(searcher, where)
     corrections: dict[tuple[Any, ...], str | None] = {}
     pieces: list[str] = []
     done = 0
-    for (word, start, end), fields in _typed_words(snapshot.schema, text):
+    for (word, start, end), fields in _typed_words(snapshot.schema, text, ranked):
         tags = [field.tag(WORDS) for field in fields]
         if (key := (word, *tags)) not in corrections:
             if len(corrections) == limits.SUGGESTED_WORDS:
                 break
-            corrections[key] = _correction(snapshot, word, tags, only)
+            corrections[key] = _correction(snapshot, word, tags, ranked, only)
         if (better := corrections[key]) and start >= done:
-            written = text[start:end]
-            is_title = written[0].isupper()
-            better = (
-                better.upper() if written.isupper() else better.capitalize() if is_title else better
-            )
-            pieces += text[done:start], better
+            pieces += text[done:start], _in_case_of(text[start:end], better)
             done = end
     return "".join(pieces) + text[done:] if pieces else None
 
 
-def _typed_words(schema: Schema, text: str) -> Iterator[tuple[Token, list[KnownField]]]:
+def _in_case_of(written: str, word: str) -> str:
+    if written.isupper():
+        return word.upper()
+    return word.capitalize() if written[0].isupper() else word
+
+
+def _is_plain(word: str) -> bool:
+    """Numbers and codes have no spelling, and a correction must not make or break an operator."""
+    return not any(map(str.isnumeric, word)) and word not in OPERATORS and word != "near"
+
+
+def _typed_words(
+    schema: Schema, text: str, ranked: bool
+) -> Iterator[tuple[Token, list[KnownField]]]:
     """Each word that is searched as a word, and where: syntax and whole values are left alone."""
-    try:
-        parts = list(_parts(schema, text, parse(text), schema.searched))
-    except QueryError:
-        parts = [(0, text, schema.searched)]
+    parts = [(0, text, schema.searched)]
+    with suppress(QueryError):
+        parts = parts if ranked else list(_parts(schema, text, parse(text), schema.searched))
     for offset, part, fields in parts:
         for word, start, end in tokens(part):
-            if word.isalpha() and word not in OPERATORS and word != "near":
+            if _is_plain(word):
                 yield Token(word, offset + start, offset + end), fields
 
 
@@ -99,7 +107,7 @@ def _parts(
     schema: Schema, text: str, query: Any, fields: list[KnownField]
 ) -> Iterator[tuple[int, str, list[KnownField]]]:
     if type(query) is tree.In:
-        fields = [field for field in map(schema.field, query.fields) if field.has_words]
+        fields = [field for field in map(schema.field, query.names) if field.has_words]
     # To the parser, the last word of a question is a wildcard.
     is_question = type(query) is tree.Wildcard and not {"*", "?"} & set(query.text.rstrip("?"))
     if fields and (type(query) is tree.Words or is_question):
@@ -108,24 +116,24 @@ def _parts(
         yield from _parts(schema, text, child, fields)
 
 
-def _correction(snapshot: Snapshot, word: str, tags: list[int], only: Bitmap | None) -> str | None:
+def _correction(
+    snapshot: Snapshot, word: str, tags: list[int], ranked: bool, only: Bitmap | None
+) -> str | None:
     """The commonest word at the least distance, if it is likelier to be meant than `word`."""
     own = holders(snapshot, tags, [word], only)[word]
     if own > _RARE or len(word) > limits.WILDCARD_CHARACTERS:
         return None
     stems = snapshot.schema.analyzer.stems
     [stem] = stems([word])
-    # Free text finds such a word as it is, so only another form of it can be meant.
+    # Free text finds such a word as it is. In a Boolean query, only another form can be meant.
     is_form = holders(snapshot, [STEMS], [stem], only)[stem] > own
+    if is_form and ranked:
+        return None
     for distance, shortest in _SHORTEST_FOR_EDITS.items():
         if len(word) < shortest or (own and distance > 1):
             break
         for other, count in _words(snapshot, tags, word, distance, None, only).items():
-            is_word = other not in OPERATORS and other != "near" and other.isalpha()
-            if (
-                is_word
-                and count > own * _MUCH_COMMONER
-                and (not is_form or stems([other]) == [stem])
-            ):
+            is_likelier = count > own * _MUCH_COMMONER and _is_plain(other)
+            if is_likelier and (not is_form or stems([other]) == [stem]):
                 return other
     return None

@@ -66,7 +66,7 @@ def fold(text: str) -> str:
     if len(text) > _MOST_MARKS:
         text = _compiled(rf"({_MARK}{{{_MOST_MARKS}}}){_MARK}+").sub(r"\1", text)
     text = unicodedata.normalize("NFKD", unicodedata.normalize("NFKC", text).casefold())
-    text = _compiled(rf"{_INVISIBLE}|(?<=[\p{{Latin}}0-9])[\p{{M}}{_INVISIBLE}]+").sub("", text)
+    text = _compiled(rf"(?<=[\p{{Latin}}0-9])[\p{{M}}{_INVISIBLE}]+|{_INVISIBLE}").sub("", text)
     return unicodedata.normalize("NFC", text.lower().translate(_STROKED))
 
 

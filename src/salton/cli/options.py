@@ -28,8 +28,11 @@ def comma_list(text: str) -> list[str]:
 
 
 def standard_input() -> str:
+    import json
+
+    content = sys.stdin.buffer.read()
     try:
-        return sys.stdin.buffer.read().decode("utf-8-sig")
+        return content.decode(json.detect_encoding(content))
     except UnicodeDecodeError:
         raise click.ClickException("standard input is not UTF-8 text") from None
 
@@ -38,13 +41,20 @@ def query_text(text: str) -> str:
     return standard_input().strip() if text == "-" else text
 
 
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON keeps only the last of a repeated key, which would widen a filter in silence."""
+    if len(mapping := dict(pairs)) < len(pairs):
+        raise click.BadParameter("the JSON object names a key twice")
+    return mapping
+
+
 def _filter(text: str) -> Where:
     if not text.lstrip().startswith("{"):
         return text
     import json
 
     try:
-        return dict(json.loads(text))
+        return dict(json.loads(text, object_pairs_hook=_without_repeats))
     except (ValueError, RecursionError) as error:
         raise click.BadParameter(f"it starts like a JSON object, but is not one: {error}") from None
 

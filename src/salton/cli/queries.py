@@ -1,6 +1,7 @@
-"""`salton strategy`, `explain` and `complete`: tools for working out a query."""
+"""`salton strategy`, `explain`, `complete` and `suggest`: tools for working out a query."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -13,19 +14,40 @@ from salton.cli.documents import typed_id
 @app.command()
 @options.index
 @click.argument("file", type=options.PATH)
+@options.where
 @options.output_format("text", "markdown", "csv", "jsonl")
-def strategy(path: Path, file: Path, form: str) -> None:
+@click.option(
+    "--export",
+    "target",
+    type=options.PATH,
+    metavar="OUT",
+    help="Also write the last line's documents to OUT, in the format of its suffix, such as .ris.",
+)
+@click.option("--line", type=int, metavar="N", help="Export line N instead of the last.")
+def strategy(
+    path: Path, file: Path, where: options.Where, form: str, target: Path | None, line: int | None
+) -> None:
     """Count the hits of each line of a search strategy.
 
     FILE holds one Boolean query a line, and a line may refer to earlier ones: #1 AND (#2 OR #3).
     Give - to read standard input.
     """
     from salton.cli.output.tables import write_table
+    from salton.cli.output.terminal import counted, tell
+    from salton.formats.exporting import export
 
+    if line is not None and target is None:
+        raise click.UsageError("--line needs --export")
     lines = options.standard_input().splitlines() if str(file) == "-" else file
     with salton.Index.open(path) as index:
-        rows = [(row.number, row.text, row.count) for row in index.strategy(lines)]
-    write_table(("line", "query", "hits"), rows, form)
+        rows = index.strategy(lines, where=where)
+    chosen = rows[-1] if line is None else rows.line(line)
+    write_table(
+        ("line", "query", "hits"), [(row.number, row.text, row.count) for row in rows], form
+    )
+    if target is not None:
+        written = counted(export(chosen.stream(), target, None), "document")
+        tell(f"Wrote the {written} of line {chosen.number} to {target}.")
 
 
 @app.command()
@@ -33,15 +55,16 @@ def strategy(path: Path, file: Path, form: str) -> None:
 @options.query
 @click.option("--id", "typed", metavar="ID", help="Explain this document's score, or its absence.")
 @click.option("--ranked", is_flag=True, help="Read QUERY as free text, as search does.")
+@options.where
 @options.output_format("text", "json")
-def explain(path: Path, query: str, typed: str | None, ranked: bool, form: str) -> None:
+def explain(path: Path, query: str, typed: str | None, form: str, **settings: Any) -> None:
     """Show what each clause of a query finds, and why."""
     from salton.cli.output.terminal import show
     from salton.cli.output.values import write_json
 
     with salton.Index.open(path) as index:
         document = None if typed is None else typed_id(index, typed)
-        explanation = index.explain(query, id=document, ranked=ranked)
+        explanation = index.explain(query, id=document, **settings)
     if form == "json":
         write_json(explanation)
     else:
@@ -53,10 +76,28 @@ def explain(path: Path, query: str, typed: str | None, ranked: bool, form: str) 
 @options.index
 @click.argument("prefix")
 @options.most(10, "How many words to give.")
-def complete(path: Path, prefix: str, k: int) -> None:
+@click.option("--field", metavar="FIELD", help="This field's words, or its whole descriptors.")
+@options.where
+def complete(path: Path, prefix: str, **settings: Any) -> None:
     """List the index's commonest words that start with a prefix."""
     from salton.cli.output.terminal import show
 
     with salton.Index.open(path) as index:
-        for word in index.complete(prefix, k=k):
+        for word in index.complete(prefix, **settings):
             show(word)
+
+
+@app.command()
+@options.index
+@click.argument("words", metavar="TEXT...", nargs=-1, required=True)
+@options.where
+def suggest(path: Path, words: tuple[str, ...], where: options.Where) -> None:
+    """Correct the spelling of a query by the index's own words.
+
+    It prints nothing if no word seems misspelt.
+    """
+    from salton.cli.output.terminal import show
+
+    with salton.Index.open(path) as index:
+        if suggestion := index.suggest(" ".join(words), where=where):
+            show(suggestion)

@@ -103,7 +103,7 @@ def match(path: Path, scheduler: str | None, query: str, stream: bool, **setting
         if stream:
             presentation.write_unranked(index.stream(query, where=settings["where"]))
         else:
-            presentation.write(index.match(query, **settings), query)
+            presentation.write(index.match(query, **settings), query, ranked=False)
 
 
 def _refuse_ranking_options(context: click.Context) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from salton.explaining.report import TermScore
-from salton.search.ranking import rank, rank_many
+from salton.search.ranking import rank
 from salton.search.sorting import only_these
 from salton.search.stems import document_frequencies
 from salton.searcher import Searcher
@@ -17,11 +17,7 @@ def document_score(
     """Both come from the ranking kernel, so they cannot drift from what a search gives."""
     snapshot, request = searcher.snapshot, searcher.request(1, 0, k1, b, True, None)
     only = only_these(snapshot, np.array([document]))
-    alone = (
-        rank_many(snapshot, [{stem: boosts[stem]} for stem in boosts], request, only)
-        if boosts
-        else []
-    )
+    alone = [rank(snapshot, {stem: boost}, request, only) for stem, boost in boosts.items()]
     holders = document_frequencies(snapshot, list(boosts))
     terms = [
         TermScore(stem, float(ranking.scores[0]), {"boost": boosts[stem], "documents": documents})

@@ -24,7 +24,7 @@ _DOUBLE, _BITS = struct.Struct(">d"), struct.Struct(">Q")
 _SIGN, _ALL = 1 << 63, (1 << 64) - 1
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+_NUMBER = re.compile(r"[-+]?(\d++\.?\d*+|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _DAY = re.compile(r"(\d{4})(?:([-/])(\d\d?)(?:\2(\d\d?))?)?", re.ASCII)
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[Tt ]\d\d(:\d\d)?(:\d\d)?(?:[.,](\d+))?([-+Zz ].*)?", re.ASCII)
 _BOOLEANS = {"true": True, "false": False}

@@ -92,13 +92,13 @@ class Schema(msgspec.Struct, dict=True):
             raise QueryError(self.unknown_field(str(name)))
         return self.fields[name]
 
-    def unknown_field(self, name: str) -> str:
+    def unknown_field(self, name: str, advice: str = "") -> str:
         by_case = {known.casefold(): known for known in self.fields}
         close = difflib.get_close_matches(name.casefold()[:200], by_case, 1)
         if close:
             return f"unknown field {name!r}; did you mean {by_case[close[0]]!r}?"
         shown = ", ".join(list(self.fields)[:30]) or "none yet"
-        return f"unknown field {name!r}; the fields are {shown}. Quote the text to search for it"
+        return f"unknown field {name!r}; the fields are {shown}{advice}"
 
     def copy(self) -> "Schema":
         return msgspec.structs.replace(self, fields=dict(self.fields))

@@ -13,13 +13,18 @@ class Query(Struct, frozen=True, gc=False):
     """A condition on documents. Combine conditions with `&`, `|` and `~`."""
 
     def __and__(self, other: "Query") -> "Query":
-        return And((self, other))
+        return And((*_clauses(self, And), *_clauses(other, And)))
 
     def __or__(self, other: "Query") -> "Query":
-        return Or((self, other))
+        return Or((*_clauses(self, Or), *_clauses(other, Or)))
 
     def __invert__(self) -> "Query":
         return Not(self)
+
+
+def _clauses(query: Any, kind: type) -> tuple[Query, ...]:
+    """Keeps a long chain of one operator flat, and so within the limit on depth."""
+    return tuple(query.clauses) if type(query) is kind else (query,)
 
 
 class Words(Query, frozen=True):
@@ -88,9 +93,13 @@ class Present(Query, frozen=True):
 class In(Query, frozen=True):
     """Aims every leaf of `query` at any of `fields`. An inner `In` overrides an outer one."""
 
-    fields: tuple[str, ...]
+    fields: str | tuple[str, ...]
     query: Query
     position: int | None = None
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.fields,) if isinstance(self.fields, str) else self.fields
 
 
 class Boost(Query, frozen=True):

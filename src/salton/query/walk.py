@@ -11,6 +11,8 @@ TOO_DEEP = f"the query is nested more than {limits.QUERY_DEPTH} levels deep"
 
 def children(query: Query) -> tuple[Query, ...]:
     if isinstance(query, (And, Or)):
+        if not isinstance(query.clauses, (tuple, list)):
+            raise QueryError(f"{type(query).__name__} takes its clauses as one tuple or list")
         return query.clauses
     if isinstance(query, (Not, In, Boost)):
         return (query.query,)

@@ -36,9 +36,8 @@ def _unbracketed(query: Any) -> str:
             return f"{as_text(left, 3)} {operator}/{distance} {as_text(right, 4)}"
         case tree.Boost(inner, factor):
             return f"{as_text(inner, 5)}^{factor:g}"
-        case tree.In(fields, inner):
-            names = [fields] if isinstance(fields, str) else fields
-            return f"{','.join(_bare(name, '._-') for name in names)}:{as_text(inner, _LEAF)}"
+        case tree.In(_, inner):
+            return f"{','.join(_bare(name, '._-') for name in query.names)}:{as_text(inner, _LEAF)}"
     return _leaf(query)
 
 

@@ -112,11 +112,14 @@ class Planner:
             raise error if error.query else self._error(error.reason, query) from None
 
     def _aim(self, query: tree.In) -> list[KnownField]:
-        fields = []
-        for name in (query.fields,) if isinstance(query.fields, str) else query.fields:
-            field = self._schema.fields.get(name)
+        names, fields = query.names, []
+        if not isinstance(names, (tuple, list)) or not names:
+            raise QueryError("In takes the name of a field, or a tuple or list of fields")
+        for name in names:
+            field = self._schema.fields.get(name) if isinstance(name, str) else None
             if field is None:
-                raise self._error(self._schema.unknown_field(str(name)), query)
+                advice = "" if query.position is None else ". Quote the text to search for it"
+                raise self._error(self._schema.unknown_field(str(name), advice), query)
             if field.kind == "stored":
                 raise self._error(f"{name!r} is only stored, so it cannot be searched", query)
             fields.append(field)
@@ -209,6 +212,10 @@ class Planner:
             return AnyOf(needed for needed, _ in sides), united
         if kind is Near:
             return self._near(query, aim, boost)
+        if kind is tree.Line:
+            raise self._error(
+                "NEAR and PRE take words, not lines: write out the line's words", query
+            )
         if kind not in (Words, Wildcard, Fuzzy) or not isinstance(query.text, str):
             if kind is Expand:
                 return self._side(expansion(self.leaves.snapshot, query, self._text), aim, boost)

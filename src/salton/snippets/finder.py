@@ -83,7 +83,7 @@ class Finder:
             if word in self._words:
                 inside.append((start, end, self._words[word], place))
             for slot in self._patterns:
-                if _fills(slot, word):
+                if fills(slot, word):
                     inside.append((start, end, slot, place))
         for place, (first, second) in enumerate(pairwise(words)):
             pair = first.word + second.word
@@ -95,7 +95,9 @@ class Finder:
         return len(words), inside
 
 
-def _fills(slot: Wildcard | Fuzzy, word: str) -> bool:
+def fills(slot: Slot, word: str) -> bool:
+    if isinstance(slot, Words):
+        return slot.text == word
     if isinstance(slot, Fuzzy):
         return is_within(slot.distance, slot.text, word)
     return fits_wildcard(slot.text, word)

@@ -5,12 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from operator import itemgetter
 
+from msgspec.structs import replace
+
 from salton.analysis.analyzer import Analyzer
 from salton.analysis.words import split_words, wildcard_words
 from salton.errors import QueryError
+from salton.fields.keys import heading
+from salton.fields.schema import KnownField
 from salton.query.tree import Equals, Fuzzy, In, Near, Not, Query, Wildcard, Words
 from salton.query.walk import children
-from salton.snippets.finder import Finder, Occurrence, Slot
+from salton.snippets.finder import Finder, Occurrence, Slot, fills
 from salton.snippets.snippet import Snippet, Span
 from salton.snippets.window import Mark, best_window, cut, merged
 
@@ -36,35 +40,36 @@ class Highlighter:
         self._analyzer = analyzer
         self._stems = frozenset(stems)
         self._query = query
-        self._fields: dict[tuple[str, bool], _FieldHighlighter] = {}
+        self._fields: dict[str, _FieldHighlighter] = {}
 
-    def spans(self, text: str, field: str, is_default: bool) -> list[Span]:
+    def spans(self, text: str, field: KnownField) -> list[Span]:
         """Every match in one value of a field, as character offsets, in order and disjoint."""
-        return merged(self._for_field(field, is_default).marks(text))
+        return merged(self._for_field(field).marks(text))
 
-    def snippet(self, texts: Sequence[tuple[str, bool, str]], length: int = 200) -> Snippet:
-        """The best passage of at most `length` characters among (field, is default, text).
+    def snippet(self, texts: Sequence[tuple[KnownField, str]], length: int = 200) -> Snippet:
+        """The best passage of at most `length` characters among some values of fields.
 
         Best is: the most different terms, then the most matches, a default field, the most text.
         """
         if not isinstance(length, int) or length < _SHORTEST_SNIPPET:
             raise QueryError(f"a snippet's length is a whole number from {_SHORTEST_SNIPPET} up")
         best = None
-        for field, is_default, text in texts:
-            marks = self._for_field(field, is_default).early_marks(text)
+        for field, text in texts:
+            marks = self._for_field(field).early_marks(text)
             terms, window = best_window(marks, length)
-            merit = terms, len(window), is_default, min(len(text), length)
+            merit = terms, len(window), field.default, min(len(text), length)
             if best is None or merit > best[0]:
                 best = merit, text, marks, window
         return Snippet() if best is None else cut(best[1], best[2], best[3], length)
 
-    def _for_field(self, field: str, is_default: bool) -> "_FieldHighlighter":
-        known = self._fields.get((field, is_default))
+    def _for_field(self, field: KnownField) -> "_FieldHighlighter":
+        known = self._fields.get(field.name)
         if known is None:
-            stems = self._stems if is_default else frozenset()
-            wanted = [] if self._query is None else _wanted(self._query, field, is_default)
+            stems = self._stems if field.default else frozenset()
+            whole = field.kind == "descriptor"
+            wanted = [] if self._query is None else _wanted(self._query, field, None, whole)
             known = _FieldHighlighter(self._analyzer, stems, wanted)
-            self._fields[field, is_default] = known
+            self._fields[field.name] = known
         return known
 
 
@@ -78,20 +83,36 @@ class _Either(Query, frozen=True):
     choices: tuple[Query, ...]
 
 
-def _wanted(query: Query, field: str, aimed: bool, negated: bool = False) -> list[Query]:
-    """The phrases, NEARs and whole values that count for a hit when they occur in `field`."""
+class _Heading(Query, frozen=True):
+    """A whole descriptor."""
+
+    slot: Slot
+
+
+def _wanted(
+    query: Query, field: KnownField, named: bool | None, whole: bool, negated: bool = False
+) -> list[Query]:
+    """The phrases, NEARs and whole values that count for a hit when they occur in `field`.
+
+    `named` is None until an `In` names some fields. With `whole`, that asks for whole descriptors.
+    """
+    aimed = field.default if named is None else named
     if isinstance(query, In):
-        aimed = field in query.fields
+        named = field.name in query.names
     elif isinstance(query, Not):
         negated = not negated
     elif isinstance(query, Near) and not negated:
-        left, right = (_Either(tuple(_wanted(side, field, aimed))) for side in children(query))
+        sides = (_wanted(side, field, named, whole=False) for side in children(query))
+        left, right = (_Either(tuple(side)) for side in sides)
         return [Near(left, right, query.distance, query.ordered)]
     elif isinstance(query, Equals) and aimed and not negated:
         return [query]
     elif isinstance(query, Slot) and aimed and not negated:
+        if named and whole:
+            return [_Heading(replace(query, text=heading(query.text, type(query) is Wildcard)))]
         return [_Phrase(slots)] if (slots := _slots(query)) else []
-    return [part for child in children(query) for part in _wanted(child, field, aimed, negated)]
+    inner = (_wanted(child, field, named, whole, negated) for child in children(query))
+    return [part for parts in inner for part in parts]
 
 
 def _slots(leaf: Slot) -> tuple[Slot, ...]:
@@ -118,9 +139,12 @@ class _FieldHighlighter:
         self._anywhere: set[object] = set(stems)
         self._positional = []
         self._values = []
+        self._headings = []
         for part in wanted:
             if isinstance(part, Equals):
                 self._values.append(part.value)
+            elif isinstance(part, _Heading):
+                self._headings.append(part.slot)
             elif isinstance(part, _Phrase) and len(part.slots) == 1:
                 self._anywhere.add(part.slots[0])
             else:
@@ -128,13 +152,17 @@ class _FieldHighlighter:
 
     def marks(self, text: str) -> Sequence[Mark]:
         """The matches, in order of their start."""
-        if text in self._values and text:
+        if text and (text in self._values or (self._headings and self._is_wanted_heading(text))):
             return [(0, len(text), text, 0)]
         if self._finder is None:
             return []
         found = self._finder.find(text, bool(self._positional))
         marks = self._with_positions(found) if self._positional else found
         return sorted(marks, key=_START)
+
+    def _is_wanted_heading(self, text: str) -> bool:
+        folded = heading(text)
+        return any(fills(slot, folded) for slot in self._headings)
 
     def early_marks(self, text: str) -> Sequence[Mark]:
         if len(text) <= _SECTION:

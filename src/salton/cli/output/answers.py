@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import click
 
+from salton.cli.options import Where
 from salton.cli.output import listing
 from salton.cli.output.tables import write_csv
 from salton.cli.output.terminal import one_line, tell
@@ -28,11 +29,13 @@ class Presentation:
     query_id: str
     offset: int
     sort: str | None
+    where: Where
 
     @classmethod
     def taken_from(cls, settings: dict[str, Any], index: "Index") -> Self:
         """Remove the options of presentation from `settings`; the rest are the library's."""
         own = {name: settings.pop(name) for name in ("form", "show", "facets", "query_id")}
+        own["where"] = settings.get("where")
         return cls(index, offset=settings["offset"], sort=settings.get("sort"), **own)
 
     def __post_init__(self) -> None:
@@ -44,9 +47,9 @@ class Presentation:
             known = ", ".join(self._field_names()[:30])
             raise click.ClickException(f"unknown field {name!r}; the fields are {known}")
 
-    def write(self, results: "Results", query: str) -> None:
+    def write(self, results: "Results", query: str, ranked: bool = True) -> None:
         if self.form == "text":
-            self._write_text(results, query)
+            self._write_text(results, query, ranked)
             return
         if self.form == "ids":
             write_ids(results.ids)
@@ -66,15 +69,18 @@ class Presentation:
     def _field_names(self) -> list[str]:
         return list(self.index.info()["fields"])
 
-    def _write_text(self, results: "Results", query: str) -> None:
+    def _write_text(self, results: "Results", query: str, ranked: bool) -> None:
         # First, so that a misspelt field fails before any hit is written.
         facets = {name: results.facets(name) for name in self.facets}
-        sorted_by = [self.sort.removeprefix("-")] if self.sort else []
+        sorted_by = [(self.sort or ID).removeprefix("-")]
+        sorted_by = [name for name in sorted_by if name not in (ID, "title")]  # Always shown.
         listing.show_hits(results, self.offset, list(dict.fromkeys(sorted_by + (self.show or []))))
         listing.show_facets(facets)
         listing.show_summary(results, self.offset)
         can_suggest = results.total < _FEW_HITS and hasattr(self.index, "suggest")  # Shards cannot.
-        if can_suggest and (suggestion := self.index.suggest(query)):
+        if can_suggest and (
+            suggestion := self.index.suggest(query, ranked=ranked, where=self.where)
+        ):
             listing.show_suggestion(suggestion)
 
     def _write_trec(self, results: "Results") -> None:
