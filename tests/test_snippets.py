@@ -97,6 +97,12 @@ def test_a_match_far_into_a_long_text(index):
     assert marked(snippet, snippet.spans) == ["heart attack"]
 
 
+def test_wide_nested_nears_do_not_take_a_snippet_for_ever(index):
+    index.add(["tea " * 300])
+    [hit] = index.match("(tea NEAR/1000 tea) NEAR/1000 tea")
+    assert len(hit.spans("text")) == 300
+
+
 def test_controls_never_reach_a_terminal(index):
     index.add(["\x1b]0;x\x07 a\r\n\x9b2J\u202e tea"])
     [hit] = index.search("tea")

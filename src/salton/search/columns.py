@@ -60,11 +60,28 @@ class Column:
         return turned
 
     @cached_property
+    def bitmaps(self) -> NDArray[np.int64]:
+        """For each 64 documents, a word for each ordinal. That is small if there are few."""
+        holds = np.zeros((len(self.highest) // 64, self.values + 1), np.int64)
+        documents, ordinals = self.pairs or (
+            np.arange(len(self.highest), dtype=np.uint32),
+            self.highest,
+        )
+        _mark_pairs(documents, ordinals, holds.shape[1], holds)
+        return holds
+
+    @cached_property
     def lists(self) -> tuple[NDArray[np.int64], Ordinals]:
         """Where each document's ordinals start, and all of them. It needs `pairs`."""
         assert self.pairs is not None
         sizes = np.bincount(self.pairs.documents.astype(np.int64) + 1, None, len(self.highest) + 1)
         return sizes.cumsum(), self.pairs.ordinals[self.pairs.documents.argsort()]
+
+
+@entry
+def _mark_pairs(documents: U32, ordinals: U32, width: int, rows: I64) -> None:
+    for index in range(len(documents)):
+        rows[(documents[index] >> 6) * width + ordinals[index]] |= 1 << (documents[index] & 63)
 
 
 @entry

@@ -8,11 +8,21 @@ from numpy.typing import NDArray
 
 from salton.fields.keys import key_value
 from salton.fields.schema import KnownField
-from salton.jit.bits import lowest_bit
+from salton.jit.bits import count_bits, lowest_bit
 from salton.jit.compiler import entry
 from salton.jit.spans import I64, U32
 from salton.search.columns import Column, field_with_values, keys_of, value_column
 from salton.segment.reader import Bitmap, Snapshot
+
+_FEW_VALUES = 32
+
+
+@entry
+def _tally_bitmaps(hits: I64, bitmaps: I64, counts: I64) -> None:
+    for word in range(len(hits)):
+        bits, holders = hits[word], bitmaps[word * len(counts) :]
+        for ordinal in range(len(counts) if bits else 0):
+            counts[ordinal] += count_bits(bits & holders[ordinal])
 
 
 @entry
@@ -38,7 +48,9 @@ def _tally_lists(hits: I64, starts: I64, ordinals: U32, counts: I64) -> None:
 def _tally(column: Column, hits: Bitmap) -> NDArray[np.int64]:
     """The hits of each ordinal."""
     counts = np.zeros(column.values + 1, np.int64)
-    if column.pairs is None:
+    if column.values < _FEW_VALUES:
+        _tally_bitmaps(hits, column.bitmaps, counts)
+    elif column.pairs is None:
         _tally_single(hits, column.highest, counts)
     else:
         _tally_lists(hits, *column.lists, counts)

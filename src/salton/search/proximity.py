@@ -15,7 +15,7 @@ A stretch is one word: its candidate's place, its first position, and how far on
 import numpy as np
 
 from salton.jit.arena import ArenaFullError, take, unused
-from salton.jit.arrays import lower_bound, sort
+from salton.jit.arrays import fill, lower_bound, sort
 from salton.jit.compiler import kernel
 from salton.jit.spans import I64, U32, address_of, span_at
 from salton.search.program import (
@@ -51,6 +51,21 @@ def _tidy(count: int, arena: I64) -> I64:
     for index in range(1, count):
         stretches[kept] = stretches[index]
         kept += stretches[kept] != stretches[kept - 1]
+    return stretches[:kept]
+
+
+@kernel
+def _one_each(count: int, arena: I64) -> I64:
+    """Like `_tidy` where only the candidates matter, which needs no sort."""
+    stretches, has_any = take(arena, count + 1, np.int64), take(arena, CANDIDATES, np.uint8)
+    fill(has_any, 0)
+    kept = last = 0
+    for index in range(count):
+        has_any[stretches[index] >> _CANDIDATE_SHIFT] = 1
+        last = max(last, stretches[index] >> _CANDIDATE_SHIFT)
+    for place in range(last + 1):
+        stretches[kept] = place << _CANDIDATE_SHIFT
+        kept += has_any[place]
     return stretches[:kept]
 
 
@@ -144,7 +159,7 @@ def _matching(segment: Handle, program: Program, candidates: U32, arena: I64) ->
             count = _join(left, result, step, unused(arena), 0)
             if not step.middle:
                 count = _join(result, left, step, unused(arena), count)
-            result = _tidy(count, arena)
+            result = _one_each(count, arena) if step.end else _tidy(count, arena)
         else:
             united, count = unused(arena), 0
             for _ in range(step.start):

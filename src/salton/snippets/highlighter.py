@@ -1,8 +1,7 @@
 """Which parts of a text a query matched."""
 
-from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from operator import itemgetter
 
 from msgspec.structs import replace
@@ -16,6 +15,7 @@ from salton.query.tree import Equals, Fuzzy, In, Near, Not, Query, Wildcard, Wor
 from salton.query.walk import children
 from salton.snippets.finder import Finder, Occurrence, Slot, fills
 from salton.snippets.snippet import Snippet, Span
+from salton.snippets.stretches import Either, Phrase, Places, matched_spans, phrases_in
 from salton.snippets.window import Mark, best_window, cut, merged
 
 # A snippet comes from the first section of a long text that holds a match. Sections overlap, so
@@ -24,11 +24,6 @@ _SECTION = 2**18
 _OVERLAP = 2**14
 _SHORTEST_SNIPPET = 3
 _START = itemgetter(0)
-
-# Where each slot is filled: the word's number, and its characters.
-_Places = dict[object, dict[int, Span]]
-# The first and last word of each stretch that matches, and the characters to mark for it.
-_Stretches = dict[Span, set[Span]]
 
 
 class Highlighter:
@@ -73,16 +68,6 @@ class Highlighter:
         return known
 
 
-class _Phrase(Query, frozen=True):
-    slots: tuple[Slot, ...]
-
-
-class _Either(Query, frozen=True):
-    """A side of a NEAR."""
-
-    choices: tuple[Query, ...]
-
-
 class _Heading(Query, frozen=True):
     """A whole descriptor."""
 
@@ -103,14 +88,14 @@ def _wanted(
         negated = not negated
     elif isinstance(query, Near) and not negated:
         sides = (_wanted(side, field, named, whole=False) for side in children(query))
-        left, right = (_Either(tuple(side)) for side in sides)
+        left, right = (Either(tuple(side)) for side in sides)
         return [Near(left, right, query.distance, query.ordered)]
     elif isinstance(query, Equals) and aimed and not negated:
         return [query]
     elif isinstance(query, Slot) and aimed and not negated:
         if named and whole:
             return [_Heading(replace(query, text=heading(query.text, type(query) is Wildcard)))]
-        return [_Phrase(slots)] if (slots := _slots(query)) else []
+        return [Phrase(slots)] if (slots := _slots(query)) else []
     inner = (_wanted(child, field, named, whole, negated) for child in children(query))
     return [part for parts in inner for part in parts]
 
@@ -122,19 +107,11 @@ def _slots(leaf: Slot) -> tuple[Slot, ...]:
     return tuple(Wildcard(word) if "*" in word or "?" in word else Words(word) for word in words)
 
 
-def _all_slots(parts: Iterable[Query]) -> Iterator[Slot]:
-    for part in parts:
-        if isinstance(part, _Phrase):
-            yield from part.slots
-        else:
-            yield from _all_slots(part.choices if isinstance(part, _Either) else children(part))
-
-
 class _FieldHighlighter:
     """The part of a query that is aimed at one field."""
 
     def __init__(self, analyzer: Analyzer, stems: frozenset[str], wanted: list[Query]) -> None:
-        slots = set(_all_slots(wanted))
+        slots = {slot for phrase in phrases_in(wanted) for slot in phrase.slots}
         self._finder = Finder(analyzer, stems, slots) if stems or slots else None
         self._anywhere: set[object] = set(stems)
         self._positional = []
@@ -145,7 +122,7 @@ class _FieldHighlighter:
                 self._values.append(part.value)
             elif isinstance(part, _Heading):
                 self._headings.append(part.slot)
-            elif isinstance(part, _Phrase) and len(part.slots) == 1:
+            elif isinstance(part, Phrase) and len(part.slots) == 1:
                 self._anywhere.add(part.slots[0])
             else:
                 self._positional.append(part)
@@ -176,40 +153,10 @@ class _FieldHighlighter:
         return []
 
     def _with_positions(self, found: list[Occurrence]) -> Sequence[Mark]:
-        places: _Places = defaultdict(dict)
+        places: Places = defaultdict(dict)
         for start, end, key, number in found:
             places[key][number] = start, end
         marks: list[Mark] = [mark for mark in found if mark[2] in self._anywhere]
         for term, part in enumerate(self._positional):
-            spans = set().union(*_stretches(part, places).values())
-            marks += [(start, end, term, 0) for start, end in spans]
+            marks += [(start, end, term, 0) for start, end in matched_spans(part, places)]
         return marks
-
-
-def _stretches(part: Query, places: _Places) -> _Stretches:
-    stretches: _Stretches = defaultdict(set)
-    if isinstance(part, _Phrase):
-        columns = [places[slot] for slot in part.slots]
-        for first, (start, _) in columns[0].items():
-            if all(number in column for number, column in enumerate(columns, first)):
-                last = first + len(columns) - 1
-                stretches[first, last].add((start, columns[-1][last][1]))
-    elif isinstance(part, _Either):
-        for choice in part.choices:
-            for stretch, spans in _stretches(choice, places).items():
-                stretches[stretch] |= spans
-    elif isinstance(part, Near):
-        left, right = _stretches(part.left, places), _stretches(part.right, places)
-        _join(left, right, part.distance, stretches)
-        if not part.ordered:
-            _join(right, left, part.distance, stretches)
-    return stretches
-
-
-def _join(earlier: _Stretches, later: _Stretches, distance: int, joined: _Stretches) -> None:
-    """Add each stretch of `earlier` with each of `later` that follows within `distance` words."""
-    ordered = sorted(later)
-    for (first, last), spans in earlier.items():
-        low, high = (bisect_left(ordered, (last + 1 + gap,)) for gap in (0, distance + 1))
-        for following in ordered[low:high]:
-            joined[first, following[1]].update(spans, later[following])
