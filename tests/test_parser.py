@@ -130,6 +130,12 @@ def test_trees(text, tree):
         ("year:[1 TO 2]", 5, "low..high"),
         ("2015..2020", 4, "field:low..high"),
         ("'a b'", 0, "double quotes"),
+        ("(a) [tiab]", 4, "title:word"),
+        ("child*2", 5, "any ending"),
+        ("random *", 7, "straight after"),
+        ("a NOTNEAR/3 b", 2, "NEAR/3"),
+        ("a AROUND 3 b", 2, "NEAR/3"),
+        ("doi:10.1016/S0140-6736(20)30183-5", 22, "holds parentheses"),
         ("a ANDNOT b", 2, "a NOT b"),
     ],
 )

@@ -26,17 +26,19 @@ _SYMBOL_RULES = (
     Rule(r"^(?i:and|or)/[#0-9]", "name each line, as in #1 OR #2 OR #3"),
     Rule(r"^(?i:and/or)$|\|+", "write a OR b"),
     Rule(r"&&|^&|&$", "write a AND b"),
-    Rule(r"^(?i:w|n|p|adj|next|onear|within)/[0-9sp]+$|^/[0-9sp]+$", _PROXIMITY),
+    Rule(r"^(?i:w|n|p|adj|next|onear|notnear|within|around)/[0-9sp]+$|^/[0-9sp]+$", _PROXIMITY),
     Rule(r"^<(?:-|[0-9]+)>$", _PROXIMITY),
     Rule(r"^(?i:near|pre)/", "give the distance as a whole number, as in a NEAR/3 b"),
     Rule(r"^\+", "every term is required already: write a AND b"),
     Rule(r"^[-−–—!¬~]|!=|<>", "to exclude, write a NOT b"),
     Rule(r"^\[(?i:mh|mesh)$|/$|/(?:exp|de|mj)$", _HEADING),
+    Rule(r"^\[[A-Za-z/]+\]", _FIELD_FIRST),
     Rule(r"^[\[{]", f'{_RANGE}, and a phrase as "a b"'),
     Rule(r"[\[\]{}]", _FIELD_FIRST),
     Rule(r"\.(?i:[a-z]{2}(?:,[a-z]{2})*\.|[a-z]{2}(?:,[a-z]{2})+|ti|ab|tw|mp|kw)$", _FIELD_FIRST),
     Rule(r"^/", "there are no regular expressions: write random* or tumo?r"),
     Rule(rf"(?<={_LETTER})(?:[$%]|!$)|^[$%](?={_LETTER})", "truncate with *, as in random*"),
+    Rule(rf"(?<={_LETTER}{{3}})\*[1-9]$", "write * for any ending, or one ? for each character"),
     Rule(r"(?<=\w\w)#|#(?=\w)", "write ? for one character or none, as in wom?n"),
     Rule(r"^['‘`]", 'put a phrase in double quotes, as in "a b"'),
     Rule(r"\\", "a backslash escapes nothing outside quotes"),
@@ -49,11 +51,11 @@ _SYMBOL_RULES = (
 )
 _SYMBOL = re.compile("|".join(f"({rule.pattern})" for rule in _SYMBOL_RULES))
 # Most terms with a symbol are like COVID-19 or random*, and need not meet every rule.
-_HARMLESS = re.compile(r"[\w*][\w*?'’-]*")
+_HARMLESS = re.compile(r"[\w*][\w*?'’-]*+(?<!\*[1-9])")
 
 # These are ordinary words too, so they count as operators only between two terms.
 _INFIX_RULES = (
-    Rule(r"(?i:adj[0-9]*|o?near[0-9]*)|(?:NEXT|PRE|WITHIN)[0-9]*|SAME|WITH", _PROXIMITY),
+    Rule(r"(?i:adj[0-9]*|o?near[0-9]*)|(?:AROUND|NEXT|PRE|WITHIN)[0-9]*|SAME|WITH", _PROXIMITY),
     Rule(r"[NnWw](?:1?[0-9]|[2-5][05])", _PROXIMITY),
     Rule(r"XOR", "write (a OR b) NOT (a AND b)"),
     Rule(r"(?i:and_?not|butnot)", "write a NOT b"),
@@ -107,6 +109,19 @@ def check_opening(word: str, query: str, position: int, next_position: int) -> N
         raise _refusal(f"{word}(", advice, query, position)
     if word in _FIELD_CODES and opener in f"({QUOTES}":
         raise _refusal(word, _FIELD_FIRST, query, position)
+
+
+def check_adjacent(token: str, query: str, position: int) -> None:
+    """Refuse what looks like a part of the term before it: random *, or doi:10.1/a(20)3."""
+    if token == "*":
+        raise QueryError("put the * straight after its word, as in random*", query, position)
+    if (
+        token == "("
+        and not (before := query[position - 1]).isspace()
+        and before not in f"){QUOTES}"
+    ):
+        reason = "put a space before this group, or quotes round a term that holds parentheses"
+        raise QueryError(reason, query, position)
 
 
 def phrase_suffix_error(suffix: str, query: str, position: int) -> QueryError:

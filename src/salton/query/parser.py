@@ -92,6 +92,8 @@ class _Parser:
         token, position = self.token, self.position
         if token[0] in _OPENERS and type(previous) is Words and previous.position is not None:
             self.check_opening(previous.text, previous.position)
+        if token in ("(", "*"):
+            foreign.check_adjacent(token, self.text, position)
         clause = self.clause(depth, fielded)
         if self.token not in _ENDS_OF_CLAUSE:
             foreign.check_infix(token, self.text, position)

@@ -128,7 +128,11 @@ def _extent(field: KnownField, end: Any, parse: bool) -> tuple[bytes, bytes]:
 
 
 def misfit(field: KnownField, value: Any) -> QueryError:
-    examples = {"date": ", such as 2020, 2020-03 or 2020-03-15", "boolean": ": true or false"}
+    examples = {
+        "number": "; a range is low..high",
+        "date": ", such as 2020, 2020-03 or 2020-03-15; a range is low..high",
+        "boolean": ": true or false",
+    }
     is_huge = isinstance(value, int) and value.bit_length() > 256
     return QueryError(
         f"{'the number' if is_huge else repr(value)[:60]} does not fit {field.name!r}, "
