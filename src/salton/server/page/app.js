@@ -72,12 +72,13 @@ function showSummary({ total, hits, seconds }, offset, whole) {
 async function answer(ask, request) {
   const { verb, body, whole, listing } = request;
   const counts = { facets: layout.facets, facet_k: Math.min(FACET_VALUES, layout.max_k) };
+  const isDrawn = !whole && verb !== "strategy" && !request.part;
   const [found, step, unfiltered] = await Promise.all([
     ask(verb, {
       ...body,
       ...listing,
       ...counts,
-      picture: whole || verb === "strategy" ? 0 : CELLS,
+      picture: isDrawn ? CELLS : 0,
     }),
     request.part && ask("browse", { [verb]: body, ...request.part, ...listing }),
     unfilteredCounts(ask, request, counts.facet_k),

@@ -68,12 +68,14 @@ export function showPages(total) {
       byId("answer").focus({ preventScroll: true });
       scrollTo(0, 0);
     };
-    return link({ page: target > 1 ? target : null }, { "aria-current": current, onclick }, text);
+    const kind = Math.abs(target - now) > 1 ? "far" : null;
+    const attributes = { "aria-current": current, class: kind, onclick };
+    return link({ page: target > 1 ? target : null }, attributes, text);
   };
   const near = Array.from({ length: 2 * NEIGHBOURS + 1 }, (_, step) => now - NEIGHBOURS + step);
   const shown = [...new Set([1, ...near, last])].filter((each) => each >= 1 && each <= last);
   const numbers = shown.map((each, place) => [
-    each - shown[place - 1] > 1 && element("span", {}, "…"),
+    each - shown[place - 1] > 1 && element("span", { class: "far" }, "…"),
     to(each, number(each), each === now ? "page" : null),
   ]);
   const previous = now > 1 && to(Math.min(now - 1, last), "Previous");
