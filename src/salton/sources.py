@@ -16,6 +16,8 @@ Progress = Callable[[str, int, int | None], None]
 
 # Large enough that threads seldom trade the GIL, small enough to stay out of the memory budget.
 BATCH_BYTES = 8 * 2**20
+# What a key adds to a batch's size: as Python objects, short values far outweigh their text.
+KEY_BYTES = 32
 _PLAIN = frozenset({int, float, bool, type(None)})
 
 
@@ -62,14 +64,14 @@ class Given(Source):
         self._size = 0
 
     def _copy(self, value: Any, depth: int) -> Any:
-        if depth > limits.DOCUMENT_DEPTH:
-            raise RecursionError
         if type(value) is str:
             self._size += len(value)
         elif type(value) in _PLAIN:
             pass
+        elif depth > limits.DOCUMENT_DEPTH and isinstance(value, Mapping | list | tuple):
+            raise RecursionError
         elif type(value) is dict or isinstance(value, Mapping):
-            self._size += 32 * len(value)
+            self._size += KEY_BYTES * len(value)
             return {key: self._copy(item, depth + 1) for key, item in value.items()}
         elif isinstance(value, list | tuple):
             self._size += 16 * len(value)

@@ -110,9 +110,14 @@ def tokens(text: str) -> Iterator[Token]:
             yield Token(word, *found.span())
 
 
+@lru_cache(maxsize=2**14)
 def is_unspaced(word: str) -> bool:
     """Whether the word is one character of a script that is written without spaces."""
     return not word.isascii() and _compiled(_UNSPACED).match(word) is not None
+
+
+def count_unspaced(text: str) -> int:
+    return 0 if text.isascii() else len(_compiled(_UNSPACED).findall(text))
 
 
 def unspaced_runs(text: str) -> Iterator[list[str]]:

@@ -17,7 +17,10 @@ LISTS = (list, tuple, set, frozenset, np.ndarray)
 def native(value: Any) -> Any:
     """NumPy's scalars and the subclasses of built-in types, as plain Python values."""
     if isinstance(value, np.datetime64):
-        return value.astype("datetime64[us]").item()
+        is_day = np.datetime_data(value.dtype)[0] in ("Y", "M", "W", "D")
+        return (value if is_day else value.astype("datetime64[us]")).item()
+    if isinstance(value, np.timedelta64):
+        return value.astype("timedelta64[us]").item()
     if isinstance(value, np.generic):
         return value.item()
     if isinstance(value, date) and value != value:  # The NaT of pandas.

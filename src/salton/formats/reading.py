@@ -13,7 +13,7 @@ from salton.formats.finding import Found, Paths, as_paths, distinct_files, recog
 from salton.formats.identity import StableIds, id_of, take_ids, unnumber_repeats, with_rows
 from salton.formats.options import ReadOptions, checked
 from salton.formats.repeats import Repeats, notes_on_repeats
-from salton.sources import BATCH_BYTES, Batch, Source
+from salton.sources import BATCH_BYTES, KEY_BYTES, Batch, Source
 
 
 def joined(parts: list[tuple[InputFile, Part]]) -> Batch:
@@ -53,7 +53,8 @@ class Files(Source):
                 yield self._advised(parts)  # One format's advice must not bind another's keys.
                 parts, size = [], 0
             parts.append((file, part))
-            if (size := size + part.size) >= BATCH_BYTES:
+            size += part.size + KEY_BYTES * sum(map(len, part.documents))
+            if size >= BATCH_BYTES:
                 yield self._advised(parts)
                 parts, size = [], 0
         if parts:

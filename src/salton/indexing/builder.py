@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from salton.analysis.words import count_unspaced
 from salton.clustering.contents import Arrange, Contents, Forward
 from salton.fields.schema import DEFAULT_CLUSTER_SIZE, ID, VALUES, Schema
 from salton.indexing.columns import Columns, Values
@@ -24,9 +25,18 @@ from salton.workers import Inline, cores, workers
 
 # Peak bytes of memory while a segment is finished.
 _TOKEN_COST, _TERM_COST, _KEY_BYTE_COST, _ROW_COST = 13, 100, 3, 100
+# A character of unspaced text is a word and half of two pairs, which the tokeniser does not see.
+_UNSPACED_COST = 70
+_SAMPLES, _SAMPLE_BYTES = 64, 256
 _WORTH_THREADS = 2**18
 _MOST_THREADS = 4
 _SLOTS_PER_TERM = 1.3
+
+
+def _estimate_unspaced(text: bytes) -> int:
+    starts = range(0, len(text), max(len(text) // _SAMPLES, _SAMPLE_BYTES))
+    sample = b"".join(text[start : start + _SAMPLE_BYTES] for start in starts)
+    return count_unspaced(sample.decode(errors="ignore")) * len(text) // len(sample)
 
 
 class SegmentBuilder:
@@ -37,7 +47,7 @@ class SegmentBuilder:
         self._vocabulary = Vocabulary()
         self._batches: list[Tokenised] = []
         self._row_of_id: dict[bytes, int] = {}
-        self._rows = self._tokens = 0
+        self._rows = self._tokens = self._unspaced = 0
         self._threads = ThreadPoolExecutor(2, "salton")
         self._running: list[Future[None]] = []
 
@@ -51,7 +61,8 @@ class SegmentBuilder:
     def footprint(self) -> int:
         """About the memory that finishing will take, for all but the latest batch."""
         terms = len(self._vocabulary) * _TERM_COST + self._vocabulary.key_bytes * _KEY_BYTE_COST
-        return self._tokens * _TOKEN_COST + terms + self._rows * _ROW_COST
+        tokens = self._tokens * _TOKEN_COST + self._unspaced * _UNSPACED_COST
+        return tokens + terms + self._rows * _ROW_COST
 
     def add(self, columns: Columns) -> None:
         """A later row with the same id takes the place of the earlier one."""
@@ -60,6 +71,7 @@ class SegmentBuilder:
         rows = range(self._rows, self._rows + len(encoded))
         self._row_of_id.update(zip(columns.id_keys, rows, strict=True))
         self._rows = rows.stop
+        self._unspaced += _estimate_unspaced(values.text)
         self._wait()
         threads = self._threads if len(values.text) > _WORTH_THREADS else Inline()
         self._running = [threads.submit(self._tokenise, values)]

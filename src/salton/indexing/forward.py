@@ -14,6 +14,8 @@ from salton.jit.spans import U8, U16, U32
 
 # Words become Python strings this many at a time, which bounds their memory.
 _WORDS_AT_ONCE = 100_000
+# One piece of unspaced text can be a whole paragraph of words.
+_PIECE_BYTES_AT_ONCE = 2**19
 
 
 class Tokenised(NamedTuple):
@@ -36,8 +38,8 @@ def analyse_pieces(vocabulary: Vocabulary) -> Analysed:
     pieces = vocabulary.unanalysed()
     places = np.zeros(len(vocabulary), np.uint32)
     parts, size = [np.zeros(1, np.uint32)], 1
-    for start in range(0, len(pieces), _WORDS_AT_ONCE):
-        terms = pieces[start : start + _WORDS_AT_ONCE]
+    turns = vocabulary.key_sizes(pieces).cumsum() // _PIECE_BYTES_AT_ONCE
+    for terms in np.split(pieces, np.flatnonzero(np.diff(turns)) + 1) if len(pieces) else ():
         found: list[str] = []
         counts = []
         for piece in vocabulary.words(terms):

@@ -130,5 +130,5 @@ def _encode(
             occurrences, starts[first:], tags[first:end], shape, scratch, out, offsets
         )
         if size != NO_ROOM:
-            return out[:size], offsets
+            return out[:size].copy(), offsets  # It may wait its turn, without all that room.
         room *= 4

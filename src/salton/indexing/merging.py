@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from salton.segment.reader import Segment
 from salton.segment.stored import decode
-from salton.sources import BATCH_BYTES, Batch, Source
+from salton.sources import BATCH_BYTES, KEY_BYTES, Batch, Source
 
 _SEGMENTS_PER_TIER = 4
 _LOWEST_TIER_FOOTPRINT = 2**15
@@ -47,7 +47,7 @@ class Stored(Source):
         for segment in self._segments:
             for encoded in segment.encoded(segment.live_documents()):
                 documents.append(decode(encoded))
-                size += len(encoded)
+                size += len(encoded) + KEY_BYTES * len(documents[-1])
                 if size >= BATCH_BYTES:
                     yield Batch(documents, range(1, len(documents) + 1))
                     documents, size = [], 0
