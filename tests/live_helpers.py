@@ -5,9 +5,9 @@ import os
 from contextlib import contextmanager
 
 import pytest
+from reference import Answer
 
 import salton
-from reference import Answer
 from salton.storage.folder import Folder
 
 CAN_FORK = "fork" in multiprocessing.get_all_start_methods()

@@ -10,8 +10,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
-
-import salton
 from live_helpers import (
     PATIENCE,
     assert_sound_and_writable,
@@ -21,6 +19,8 @@ from live_helpers import (
     succeeds,
     without_syncs,
 )
+
+import salton
 from salton import IndexLockedError, SaltonError
 from salton.storage.folder import Folder
 

@@ -13,8 +13,6 @@ from pathlib import Path
 from random import Random
 
 import pytest
-
-import salton
 from live_helpers import (
     PATIENCE,
     assert_sound_and_writable,
@@ -25,6 +23,8 @@ from live_helpers import (
     needs_fork,
     without_syncs,
 )
+
+import salton
 from salton import StorageError
 
 STEPS = [(os, name) for name in ("write", "fsync", "replace", "unlink", "utime")] + [(Path, "open")]
@@ -250,6 +250,7 @@ def after_commits(commits):
 
 
 def commit_forever(path, acknowledged, started):
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     index = salton.Index.open(path)
     for commits in count(index.get(0)["commits"] + 1):
         wanted = after_commits(commits)

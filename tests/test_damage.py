@@ -6,13 +6,13 @@ from collections import Counter
 from contextlib import contextmanager
 from random import Random
 
+import generate
 import pytest
+from live_helpers import answer, contents, without_syncs
 from msgspec.structs import replace
 from xxhash import xxh64_digest
 
-import generate
 import salton
-from live_helpers import answer, contents, without_syncs
 from salton import CorruptIndexError, FormatVersionError, IndexNotFoundError
 from salton.storage.folder import Folder
 from salton.storage.paged import PAGE, PagedFile

@@ -12,9 +12,9 @@ from uuid import UUID
 
 import numpy as np
 import pytest
+from live_helpers import answer, contents, without_syncs
 
 import salton
-from live_helpers import answer, contents, without_syncs
 from salton import Field, InputError
 from salton.fields.keys import key_number, number_key
 from salton.sources import Given

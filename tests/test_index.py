@@ -7,9 +7,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from live_helpers import answer, assert_sound_and_writable, contents, without_syncs
 
 import salton
-from live_helpers import answer, assert_sound_and_writable, contents, without_syncs
 from salton import Field, Index, IndexExistsError, IndexNotFoundError, InputError
 
 DOCUMENTS = [

@@ -3,9 +3,9 @@
 import math
 
 import pytest
+from live_helpers import without_syncs
 
 import salton
-from live_helpers import without_syncs
 from salton import InputError, QueryError, limits
 from salton.sources import Batch, Source
 

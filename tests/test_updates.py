@@ -3,12 +3,12 @@
 import shutil
 from random import Random
 
-import pytest
-
 import generate
-import salton
+import pytest
 from live_helpers import answer, contents, data_files, named_files, without_syncs
 from reference import Reference
+
+import salton
 from salton import InputError, QueryError, SaltonError
 
 FIELDS = {"title": salton.Field("text", weight=generate.WEIGHTS["title"]), "day": "date"}
@@ -123,6 +123,16 @@ def test_small_commits_leave_few_segments(tmp_path):
         most = max(most, len(index.info()["segments"]))
     assert most <= 12
     assert len(index) == 150
+
+
+def test_a_long_transaction_keeps_few_segments_open(index):
+    with index.transaction() as changes:
+        for number in range(60):
+            changes.add([{"id": number, "source": f"file{number % 50}"}])
+            assert changes.delete(where={"source": f"file{(number + 1) % 50}"}) == (number >= 49)
+        with changes.changing() as writer:
+            assert len(writer.segments) < 8
+    assert sorted(contents(index)) == list(range(11, 60))
 
 
 def test_deleted_documents_leave_the_disk(index):

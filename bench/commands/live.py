@@ -95,6 +95,7 @@ def _edited_and_fresh(options: Namespace, corpus: Corpus, scratch: Path) -> tupl
             with index.transaction() as transaction:
                 transaction.add(documents[early + number :: commits])
                 transaction.delete([str(row) for row in deleted[number::commits]])
+        progress(f"they left {len(index.info()['segments'])} segments")
     gone = set(deleted)
     left = [document for row, document in enumerate(documents) if row not in gone]
     return edited, _index_of(left, scratch / "fresh")

@@ -21,6 +21,7 @@ def add_options(parser: ArgumentParser) -> None:
     shared.add_data(parser)
     shared.add_cells(parser, 100)
     parser.add_argument("--factor", type=int, choices=range(2, 101), default=10, metavar="N")
+    parser.add_argument("--memory", metavar="SIZE", help="Salton's budget (default: its own)")
 
 
 def run(options: Namespace) -> None:
@@ -31,10 +32,11 @@ def run(options: Namespace) -> None:
     chosen = shared.chosen_cells(options, cells)
     corpora = {"1x": base, f"{options.factor}x": larger.larger_corpus(base, options.factor)}
     report.setting(f"{base.path.name}, {len(base.ids):,} documents, and {options.factor} times it")
+    budget = ["--memory", options.memory] if options.memory else []
     with base.scratch() as scratch:
         salton.build(base.head(scratch), scratch / "compiled")
         figures = {
-            name: [*salton.build(corpus, scratch / name), megabytes(scratch / name)]
+            name: [*salton.build(corpus, scratch / name, *budget), megabytes(scratch / name)]
             for name, corpus in corpora.items()
         }
         rows = [[name, *(f"{value:,.1f}" for value in each)] for name, each in figures.items()]

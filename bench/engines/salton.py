@@ -41,12 +41,12 @@ def index_path(corpus: Corpus) -> Path:
     return corpus.folder / f"salton-{fingerprint(Path(salton.__file__).resolve())}" / "index"
 
 
-def build(corpus: Corpus, path: Path) -> child.Cost:
+def build(corpus: Corpus, path: Path, *options: str) -> child.Cost:
     progress(f"making {path}")
     cleared(path)
     if corpus.fielded:
         salton.Index.create(path, fields=FIELDS, default_fields=["text"])
-    return child.run(build_command(path, corpus.path))
+    return child.run([*build_command(path, corpus.path), *options])
 
 
 def built(corpus: Corpus, keep: bool = False) -> Path:

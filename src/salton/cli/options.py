@@ -59,6 +59,13 @@ def _filter(text: str) -> Where:
         raise click.BadParameter(f"it starts like a JSON object, but is not one: {error}") from None
 
 
+def _only_filter(_context: Any, _option: Any, filters: tuple[Where, ...]) -> Where:
+    """Click would keep the last of several, and so find or delete more than was meant."""
+    if len(filters) > 1:
+        raise click.BadParameter("give it once, and join the conditions with AND")
+    return filters[0] if filters else None
+
+
 def output_format(*formats: str) -> Callable[[Command], Command]:
     """`--format`, passed as `form`. The first is the default."""
     return click.option(
@@ -82,6 +89,8 @@ query = click.argument("query", type=query_text)
 where = click.option(
     "--where",
     type=_filter,
+    multiple=True,
+    callback=_only_filter,
     metavar="FILTER",
     help="Only documents that pass a Boolean query, or a JSON object of whole values.",
 )

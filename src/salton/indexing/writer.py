@@ -118,7 +118,8 @@ class Writer:
 
     def snapshot(self) -> Snapshot:
         """The index with all changes so far."""
-        self._flush(algorithm_s)
+        if self._builder is not None:  # Each call would otherwise leave one more segment open.
+            self._settle()
         path = self._folder.path
         attachments = {name: PagedFile(path, file) for name, file in self._attachments.items()}
         return Snapshot(self.schema, self.segments, attachments)
@@ -185,7 +186,8 @@ class Writer:
         entry = replace(segment.entry, live=self._write_file("live", segment.live))
         return segment.with_live(entry, segment.live)
 
-    def commit(self) -> None:
+    def _settle(self) -> None:
+        """Write what is pending, and make the merges that are due."""
         self._flush(algorithm_s)
         self.segments = [segment for segment in self.segments if segment.entry.live_documents]
         while group := next_merge(self.segments, self.memory):
@@ -193,6 +195,9 @@ class Writer:
             self.merge(group)
             if len(group) > 1 and len(self.segments) >= count:
                 break
+
+    def commit(self) -> None:
+        self._settle()
         self.segments = list(map(self._saved, self.segments))
         manifest = self._base.changed(
             schema=self.schema.encode(),

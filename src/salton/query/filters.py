@@ -11,7 +11,7 @@ from salton.query.walk import check_depth
 Where = str | Mapping[str, Any] | Query | None
 
 _COMPARISONS = ("gte", "gt", "lte", "lt")
-_EMPTY = "the filter is empty; leave `where` out to search every document"
+_EMPTY = "the filter is empty; give it a condition, or leave `where` out"
 
 
 def filter_query(where: str | Mapping[str, Any] | Query) -> Query:
