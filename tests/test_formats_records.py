@@ -61,6 +61,8 @@ def test_a_cut_or_foreign_file_is_refused(read):
     with pytest.raises(salton.InputError, match=r"line 19, field 'ER'.*cut short"):
         read(RIS.removesuffix("ER  -\n"))
     assert len(read(RIS.removesuffix("ER  -\n"), skip_bad=True)) == 1
+    with pytest.raises(salton.InputError, match="lacks its PMID"):
+        read("PMID- 1\nTI  - Tea\n\nTI  - Milk\n", "a.nbib")
     with pytest.raises(salton.InputError, match="not RIS"):
         read("<html>Please sign in</html>")
 

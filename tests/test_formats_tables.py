@@ -183,6 +183,8 @@ def test_a_table_without_a_header_loses_no_row(read):
 
 def test_one_column_may_hold_other_delimiters(read):
     assert [row["text"] for row in read("text\ntea; milk\ncocoa\n")] == ["tea; milk", "cocoa"]
+    with pytest.raises(salton.InputError, match=r"line 2: 2 cells.*lacks quotes"):
+        read("name\nLind, Mara\nMoss, Al\n")
 
 
 @pytest.mark.parametrize("bad", ['2,"open', "2,too,many"])
@@ -249,6 +251,12 @@ def test_json_in_its_shapes(read, monkeypatch):
         == read(lines.encode("utf-16"), "a.jsonl")
         == rows
     )
+    keyed = {row["id"]: {"text": row["text"]} for row in rows}
+    plain = [{"id": row["id"], "text": row["text"]} for row in rows]
+    assert (
+        read(json.dumps(keyed), "a.json") == read(pd.DataFrame(plain).to_json(), "a.json") == plain
+    )
+    assert read(json.dumps({"name": "tea", "makers": rows}), "a.json")[0]["name"] == "tea"
     with pytest.raises(salton.InputError, match="ends before"):
         read(json.dumps(rows)[:-1], "a.json")
     with pytest.raises(salton.InputError, match="line 2: not valid JSON"):

@@ -32,6 +32,8 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
         with path.open("wb") as stream:
             yield stream
         return
+    if not path.parent.is_dir():
+        raise InputError("no such folder", path.parent)
     path = path.resolve()
     draft = path.with_name(f".{secrets.token_hex(8)}.part")
     try:

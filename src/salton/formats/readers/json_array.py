@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, TextIO
 
 from salton import limits
 from salton.errors import Ordinal
+from salton.fields.schema import ID
 from salton.formats.files import PART_BYTES, TOO_LARGE, InputFile, Part, in_parts
 from salton.formats.tables import typed
 from salton.sources import TOO_DEEP, Document
@@ -14,6 +15,17 @@ from salton.sources import TOO_DEEP, Document
 _SPACE = re.compile(r"\s*")
 _decode = json.JSONDecoder().raw_decode
 _OWN_KEYS = {"id", "_id", "title", "text"}  # An object with one of these is no mere wrapper.
+_USUAL_WRAPPERS = {
+    "data",
+    "docs",
+    "documents",
+    "hits",
+    "items",
+    "records",
+    "results",
+    "rows",
+    "value",
+}
 _LONGEST_TOKEN = 64  # But for strings. A fault nearer to the buffer's end may be no fault.
 
 
@@ -81,18 +93,44 @@ def _items(file: InputFile) -> Iterator[tuple[Any, int]]:
 
 
 def _unwrapped(file: InputFile, value: Any) -> list[tuple[Any, int]]:
+    is_container = isinstance(value, dict) and _OWN_KEYS.isdisjoint(value)
+    records = (_listed(file, value) or _keyed(value)) if is_container else None
+    if not records and isinstance(value, dict):
+        records = _by_column(value)
+    return [(each, Ordinal(n)) for n, each in enumerate(records, 1)] if records else [(value, 1)]
+
+
+def _listed(file: InputFile, whole: Document) -> list[Document] | None:
     """Services answer with their records inside an object: {"count": 2, "results": [...]}."""
-    if isinstance(value, dict) and _OWN_KEYS.isdisjoint(value):
-        lists = [
-            key
-            for key, items in value.items()
-            if type(items) is list and {*map(type, items)} == {dict}
-        ]
-        if len(lists) == 1:
-            if len(value) > 1:
-                file.note(f"read the records under {lists[0]!r}, and left out the other keys")
-            return [(item, Ordinal(number)) for number, item in enumerate(value[lists[0]], 1)]
-    return [(value, 1)]
+    keys = [key for key, items in whole.items() if type(items) is list and _are_objects(items)]
+    if len(keys) != 1 or (str in map(type, whole.values()) and keys[0] not in _USUAL_WRAPPERS):
+        return None
+    if len(whole) > 1:
+        file.note(f"read the records under {keys[0]!r}, and left out the other keys")
+    return list(whole[keys[0]])
+
+
+def _keyed(whole: Document) -> list[Document] | None:
+    """{"a1": {"text": ...}, "a2": {"text": ...}}: objects under their ids, with a key in common."""
+    if len(whole) < 2 or not _are_objects(whole.values()) or _by_column(whole):
+        return None
+    if not set.intersection(*map(set, whole.values())):
+        return None
+    return [{ID: id} | record for id, record in whole.items()]
+
+
+def _by_column(whole: Document) -> list[Document] | None:
+    """What pandas writes unless told otherwise: {"text": {"0": ..., "1": ...}}."""
+    rows = list(next(iter(whole.values()))) if _are_objects(whole.values()) else []
+    if not all(map(str.isdigit, rows)) or any(
+        list(each) != rows for each in whole.values() if rows
+    ):
+        return None
+    return [{name: column[row] for name, column in whole.items()} for row in rows]
+
+
+def _are_objects(items: Iterable[Any]) -> bool:
+    return set(map(type, items)) == {dict}
 
 
 def _documents(file: InputFile) -> Iterator[tuple[Document, int]]:

@@ -46,5 +46,11 @@ def document(tags: Tags) -> Document:
     )
 
 
+def _whole(tags: Tags) -> Document:
+    if len(tags.get("TI", ())) > 1:
+        raise ValueError("it has two titles, so the record after it lacks its PMID line")
+    return document(tags)
+
+
 def read(file: InputFile) -> Iterator[Part]:
-    return read_tagged(file, _SYNTAX, document)
+    return read_tagged(file, _SYNTAX, _whole)

@@ -13,7 +13,7 @@ class Syntax(NamedTuple):
     name: str
     line: re.Pattern[str]  # Its groups are the tag and the value.
     opener: str
-    closer: str | None  # Without one, an empty line or the next opener ends a record.
+    closer: str | None  # Without one, only the next opener ends a record.
     one_a_line: frozenset[str]  # With these tags, a further line is a further value.
     outside: frozenset[str] = frozenset()  # Tags of the file, not of a record.
 

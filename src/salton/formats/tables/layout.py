@@ -103,8 +103,9 @@ def _is_above(rows: list[Row], width: int) -> bool:
         return False
     if cells[0].startswith(("# ", "##")) and _extent(first) != width:
         return True
-    if 2 * filled <= width:
-        return True
+    is_one_name = len(cells) == 1 and cells[0].isidentifier() and rows[1].line == first.line + 1
+    if 2 * filled <= width:  # One name right above text may head a column that lacks its quotes.
+        return not is_one_name or _values(rows[-1]) > 0
     has_gaps = filled < width or _values(first) > 0
     names_follow = _filled(rows[1]) >= width and not _values(rows[1])
     return has_gaps and names_follow and len(rows) > 2 and all(map(_values, rows[2:]))
