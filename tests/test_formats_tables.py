@@ -263,6 +263,20 @@ def test_json_in_its_shapes(read, monkeypatch):
         read(lines[:-1], "a.jsonl")
 
 
+@pytest.mark.parametrize("seed", range(30))
+def test_a_json_array_is_read_alike_wherever_the_buffer_ends(save, monkeypatch, seed):
+    generator = random.Random(seed)
+    values = [True, None, -1.5e-7, "é\U0001f375", '"]', [1, [2]], {"a": {}}]
+    rows = [{"id": n, "value": generator.choice(values)} for n in range(20)]
+    gaps = [generator.choice(["", " ", "\n", "\n\n  "]) for _ in rows]
+    items = (f"{gap}{json.dumps(row)}{gap}" for gap, row in zip(gaps, rows, strict=True))
+    text = f" [{','.join(items)}] "
+    monkeypatch.setattr("salton.formats.readers.json_array.PART_BYTES", seed + 1)
+    (batch,) = salton.read(save(text, "a.json")).batches()
+    assert batch.documents == rows
+    assert batch.places == [text.split(json.dumps(row))[0].count("\n") + 1 for row in rows]
+
+
 def test_json_dates_and_labels_are_judged_by_all_values(save, index):
     rows = [
         {"id": 1, "on": "2024-03-15", "maybe": "2024-03-15", "volume": 4},

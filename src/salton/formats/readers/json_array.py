@@ -53,7 +53,8 @@ class _Scanner:
                 return self._buffer[self._at : self._at + 1]
 
     def take(self, mark: str) -> bool:
-        self._at += (found := self.peek() == mark)
+        if found := self.peek() == mark:
+            self._at += 1
         return found
 
     def value(self) -> Any:
