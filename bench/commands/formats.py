@@ -1,8 +1,8 @@
 """Time indexing from CSV and Parquet beside JSON Lines, and every reader at two sizes.
 
 The corpus is indexed as it is, and with a column of years and one of dates added, since judging
-such columns costs a second pass. Each reading is a process of its own, timed after its imports;
-memory is the whole process's.
+such columns costs a second pass. Each reading is a process of its own, whose processor time counts
+after its imports; memory is the whole process's.
 """
 
 import sys
@@ -23,9 +23,9 @@ _READ = """
 import pathlib, sys, time, salton
 format, tiny, path, answer = sys.argv[1:]
 sum(1 for _ in salton.read(tiny, format=format))
-start = time.perf_counter()
+start = time.process_time()
 sum(1 for _ in salton.read(path, format=format))
-pathlib.Path(answer).write_text(str(time.perf_counter() - start))
+pathlib.Path(answer).write_text(str(time.process_time() - start))
 """
 
 

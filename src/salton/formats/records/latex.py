@@ -15,6 +15,9 @@ _SPECIAL = {
     "~": r"\textasciitilde{}",
 } | {mark: f"\\{mark}" for mark in "&%$#_"}
 _ESCAPES = str.maketrans(_SPECIAL)
+_UNESCAPES = {spelled: mark for mark, spelled in _SPECIAL.items()}
+_ESCAPED = re.compile("|".join(map(re.escape, _UNESCAPES)))
+_ESCAPED_OR_BRACE = re.compile(_ESCAPED.pattern + "|[{}]")
 _LIGATURE = re.compile(r"(?<=-)(?=-)|(?<=')(?=')|(?<=[`!?])(?=`)")
 # Databases write these without the backslash that LaTeX needs, and `$` for money.
 _UNESCAPED = re.compile(r"(?<!\\)(?:[%&#]|\$(?=\s?\d[\d.,]*(?:[\s;)]|$)))")
@@ -22,7 +25,9 @@ _IS_MARKED_UP = re.compile(r"\\|\$.*[_^].*\$|\$\w\$")
 _PLAIN = str.maketrans({"{": None, "}": None})
 _TIE = re.compile(r"(?<=[\w.])~(?=\w)")
 # What a macro touches: itself, its arguments and the rest of its word. Parsing is slow.
-_WORDS_WITH_MARKUP = re.compile(r"(?:\$[^$]*\$|\\[A-Za-z]+ ?|\\.|\{[^{}]*\}|[^\s])+")
+_WORDS_WITH_MARKUP = re.compile(
+    r"(?<!\S)(?=\S*[\\${}~-])(?:\$[^$]*\$|\\[A-Za-z]+ ?|\\.|\{[^{}]*\}|[^\s])+"
+)
 
 
 @cache
@@ -49,9 +54,10 @@ def _decoded(latex: str) -> str:
 
 
 def _word(found: re.Match[str]) -> str:
-    if _IS_MARKED_UP.search(word := found[0]):
+    if _IS_MARKED_UP.search(_ESCAPED.sub("", word := found[0])):
         return _decoded(word)
-    return _TIE.sub(" ", word.replace("---", "—").replace("--", "–")).translate(_PLAIN)
+    word = _TIE.sub(" ", word.replace("---", "—").replace("--", "–"))
+    return _ESCAPED_OR_BRACE.sub(lambda mark: _UNESCAPES.get(mark[0], ""), word)
 
 
 def from_latex(value: str) -> str:
