@@ -181,6 +181,10 @@ def test_a_table_without_a_header_loses_no_row(read):
     assert read("2019,2020\n1,2\n", header=1)[0]["2020"] == 2
 
 
+def test_a_total_among_the_rows_is_a_row(read):
+    assert [row["year"] for row in read("year,n\nTotal,3\n2020,1\n")] == ["Total", "2020"]
+
+
 def test_one_column_may_hold_other_delimiters(read):
     assert [row["text"] for row in read("text\ntea; milk\ncocoa\n")] == ["tea; milk", "cocoa"]
     with pytest.raises(salton.InputError, match=r"line 2: 2 cells.*lacks quotes"):

@@ -49,8 +49,8 @@ class Files(Source):
         parts: list[tuple[InputFile, Part]] = []
         size = 0
         for file, part in self._checked(self._surveyed()):
-            if parts and file is not parts[-1][0] and self._files[file] != self._files[parts[0][0]]:
-                yield self._advised(parts)  # One format's advice must not bind another's keys.
+            if parts and not self._share_fields(file, parts[0][0]):
+                yield self._advised(parts)
                 parts, size = [], 0
             parts.append((file, part))
             size += part.size + KEY_BYTES * sum(map(len, part.documents))
@@ -59,6 +59,11 @@ class Files(Source):
                 parts, size = [], 0
         if parts:
             yield self._advised(parts)
+
+    def _share_fields(self, *files: InputFile) -> bool:
+        """One format's advice must not bind the keys of another."""
+        one, other = map(self._files.__getitem__, files)
+        return one == other or one.holds == other.holds == "document"
 
     def _advised(self, parts: list[tuple[InputFile, Part]]) -> Batch:
         fields: dict[str, Field] = {}
@@ -97,9 +102,8 @@ class Files(Source):
 
     def _parts(self, file: InputFile) -> Iterator[Part]:
         format = self._files[file]
-        column = (
-            self._run.options.get("id") if format.holds in ("rows", "query", "records") else None
-        )
+        has_columns = format.holds in ("rows", "query", "records")
+        column = self._run.options.get("id") if has_columns else None
         accessions: set[str] = set()
         is_empty = True
         for part in format.read(file):

@@ -80,7 +80,13 @@ def survey(file: InputFile, tables: Iterable[Table]) -> None:
 def _judge(table: Table, columns: list[Column]) -> None:
     """Reads no further than it must: `wanted` shrinks as columns turn out to be text."""
     wanted = [at for at, column in enumerate(columns) if column.spellings]
+    is_below_totals = False
     for block in table.blocks(wanted) if wanted else ():
+        if wanted[0] == 0 and (is_below_totals or not _TOTALS.isdisjoint(block.columns[0])):
+            for cell in filter(None, block.columns[0]):
+                if is_below_totals:  # So that was a row like any other.
+                    columns[0].spellings, columns[0].has_values = {}, True
+                is_below_totals |= cell in _TOTALS
         for at, cells in zip(wanted, block.columns, strict=True):
             columns[at].judge(cells, block.lines)
         wanted[:] = [at for at in wanted if columns[at].spellings]
