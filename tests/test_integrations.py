@@ -16,6 +16,7 @@ from langchain_core.tools import create_retriever_tool
 from langsmith.utils import tracing_is_enabled
 
 import salton
+from salton.distributed import ShardedIndex
 from salton.integrations.langchain import SaltonRetriever
 from salton.integrations.pyterrier import Indexer, Retriever
 
@@ -162,6 +163,18 @@ def test_experiments_and_grid_search(index):
     topics, qrels = topics.assign(query="Europe milk"), QRELS.assign(docno="4")
     tuned = pt.GridSearch(retriever, {retriever: {"b": [1.0, 0.0]}}, topics, qrels, "recip_rank")
     assert tuned.get_parameter("b") == 0.0
+
+
+def test_both_frameworks_take_a_sharded_index(index, tmp_path):
+    index.export(tmp_path / "papers.jsonl")
+    sharded = ShardedIndex.build(tmp_path / "index", tmp_path / "papers.jsonl", shards=2)
+    found, expected = (SaltonRetriever(index=each).invoke("tea") for each in (sharded, index))
+    assert found == expected
+    found, expected = (
+        (Retriever(each, metadata="text") >> Retriever(each, b=0.1))(TOPICS)
+        for each in (sharded, index)
+    )
+    assert found.equals(expected)
 
 
 def test_an_indexing_pipeline(tmp_path):

@@ -7,8 +7,20 @@ import click
 
 import salton
 
+
+def _quiet_dask(context: click.Context, _option: object, address: str | None) -> str | None:
+    """Dask logs a lost connection as a traceback, beside the error that it raises."""
+    if address is not None:
+        import logging
+
+        logging.disable()
+        context.call_on_close(lambda: logging.disable(logging.NOTSET))
+    return address
+
+
 scheduler = click.option(
     "--scheduler",
+    callback=_quiet_dask,
     metavar="ADDRESS",
     help="The Dask scheduler whose workers hold the shards of a sharded index.",
 )

@@ -64,6 +64,19 @@ class Asked(NamedTuple):
     sort: str | None = None
 
 
+class Weightings(list[Weighting]):
+    """These pickle by column, which is several times as quick as one named tuple at a time."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        weights, curves, *rest = zip(*self, strict=True)
+        same = {(type(curve), curve): curve for curve in curves}
+        return _weightings, (weights, [same[type(curve), curve] for curve in curves], *rest)
+
+
+def _weightings(*columns: Any) -> list[Weighting]:
+    return list(map(Weighting, *columns))
+
+
 class Best(NamedTuple):
     """A shard's first hits for some queries, one query after another."""
 

@@ -1,28 +1,26 @@
 """The shards' first hits, merged into the order that one index would give."""
 
 from collections.abc import Iterator
-from itertools import accumulate, chain
-from typing import Any, NamedTuple
+from itertools import chain, pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from salton.distributed.actions import Best
-from salton.results import Work
 from salton.search.sorting import in_order
 
 
-class Merged(NamedTuple):
-    scores: NDArray[np.float64]
-    ids: list[Any]
-    work: Work
+# The numbers of `Work`; and scores, ids and those. A large batch is quicker with plain tuples.
+Counts = tuple[int, int, int]
+Merged = tuple[NDArray[np.float64], list[Any], Counts]
 
 
-def _work(parts: list[Best]) -> Iterator[Work]:
+def _work(parts: list[Best]) -> Iterator[Counts]:
     opened = np.sum([part.opened for part in parts], axis=0).tolist()
     scanned = np.sum([part.scanned for part in parts], axis=0).tolist()
     clusters = sum(part.clusters for part in parts)
-    return map(Work, opened, [clusters] * len(opened), scanned)
+    return zip(opened, [clusters] * len(opened), scanned, strict=True)
 
 
 def by_score(parts: list[Best], start: int, stop: int | None) -> Iterator[Merged]:
@@ -39,13 +37,15 @@ def by_score(parts: list[Best], start: int, stop: int | None) -> Iterator[Merged
     homes = np.repeat(np.arange(len(parts)), sizes.sum(axis=1))[order]
     edges = np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1], [True]]))
     firsts, ends = (edges[:-1], edges[1:]) if len(keys) else (edges[:0], edges[:0])
+    bounds = np.concatenate([[0], sizes.sum(axis=0).cumsum()])
     is_mixed = homes[firsts] != homes[ends - 1]
+    if stop is not None:
+        is_mixed &= firsts - bounds[queries[order[firsts]]] < min(stop, len(keys))
     for first, end in zip(firsts[is_mixed].tolist(), ends[is_mixed].tolist(), strict=True):
         listed[first:end] = sorted(listed[first:end])
-    bounds = list(accumulate(sizes.sum(axis=0).tolist(), initial=0))
-    for first, end, work in zip(bounds, bounds[1:], _work(parts), strict=False):
+    for (first, end), work in zip(pairwise(bounds.tolist()), _work(parts), strict=True):
         kept = slice(first + start, end if stop is None else min(end, first + stop))
-        yield Merged(scores[kept].copy(), listed[kept], work)
+        yield scores[kept].copy(), listed[kept], work
 
 
 def by_key(parts: list[Best], start: int, stop: int | None, descending: bool) -> Merged:
@@ -53,4 +53,4 @@ def by_key(parts: list[Best], start: int, stop: int | None, descending: bool) ->
     ids = [id for part in parts for id in part.ids]
     places = in_order(ids, [key for part in parts for key in part.sort_keys], descending)
     places, scores = places[start:stop], np.concatenate([part.scores for part in parts])
-    return Merged(scores[places], [ids[place] for place in places], next(_work(parts)))
+    return scores[places], [ids[place] for place in places], next(_work(parts))

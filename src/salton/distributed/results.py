@@ -34,9 +34,10 @@ class ShardedResults(Results):
         self, view: View, asked: actions.Asked, stems: Weights, wording: Wording, merged: Merged
     ) -> None:
         """A hit of free text has one of the `stems`."""
-        super().__init__(wording, Ranking(merged.scores, NO_RANKING.hits, NO_RANKING.head))
+        scores, ids, self._work = merged
+        super().__init__(wording, Ranking(scores, NO_RANKING.hits, NO_RANKING.head))
         self._view, self._asked, self._stems = view, asked, stems
-        self._ids, self._work = merged.ids, merged.work
+        self._ids = ids
         self._total: int | None = None
         self._fetched: dict[int, dict[str, Any]] = {}
 
@@ -51,7 +52,7 @@ class ShardedResults(Results):
 
     @property
     def work(self) -> Work:
-        return self._work
+        return Work(*self._work)
 
     def facets(self, field: str, k: int | None = 10) -> dict[Any, int]:
         most = None if k is None else whole_number("k", k)

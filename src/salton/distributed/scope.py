@@ -89,8 +89,8 @@ class ShardedScope(Scope):
             return _UNRANKED
         told = self.statistics.told([weighting])
         parts = self._view.ask(actions.best, self._asked, self._k, [weighting], told)
-        (merged,) = by_score(parts, 0, self._k)
-        return NO_RANKING._replace(scores=merged.scores, hits=self._as_hits(merged.ids))
+        ((scores, ids, _),) = by_score(parts, 0, self._k)
+        return NO_RANKING._replace(scores=scores, hits=self._as_hits(ids))
 
     def settle(self, method: Method, stems: Weights) -> tuple[Weights, Weighting]:
         """The query after feedback, and its weighting. The last ranking is left to the caller."""

@@ -83,7 +83,7 @@ class ShardSearcher:
         scope = ShardedScope(view, self._schema, asked, statistics)
         method = chosen_method(scope.find, options.k1, options.b, *options.choice)
         settled = [scope.settle(method, stems) for stems in queries]
-        weightings = [weighting for _, weighting in settled]
+        weightings = actions.Weightings(weighting for _, weighting in settled)
         start = int(options.offset)
         stop = None if options.k is None else start + int(options.k)
         parts = view.ask(actions.best, asked, stop, weightings, statistics.told(weightings))

@@ -24,9 +24,9 @@ class SharedStatistics(Statistics):
         self._holders.update(zip(stems, map(sum, zip(*holders, strict=True)), strict=True))
 
     def holders(self, stems: Collection[str]) -> list[int]:
-        if new := [stem for stem in stems if stem not in self._holders]:
-            self._fetch_holders(new)
-        return [self._holders[stem] for stem in stems]
+        if not all(map(self._holders.__contains__, stems)):
+            self._fetch_holders([stem for stem in stems if stem not in self._holders])
+        return list(map(self._holders.__getitem__, stems))
 
     def _fetch_totals(self, stems: Collection[str]) -> None:
         """These read the stems' whole lists, and so are left until a model needs them."""
@@ -46,7 +46,7 @@ class SharedStatistics(Statistics):
 
     def told(self, weightings: list[Weighting]) -> actions.Told:
         """What a shard needs beside the weightings, to score as the whole collection would."""
-        needy = [each for each in weightings if not isinstance(each.curve, Saturated | Relative)]
+        needy = [each for each in weightings if type(each.curve) not in (Saturated, Relative)]
         self._fetch_totals(stems := set(chain.from_iterable(each.weights for each in needy)))
         counts = {stem: self._totals[stem] for stem in stems}
         return actions.Told(self.documents, self.words, counts)

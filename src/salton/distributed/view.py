@@ -1,5 +1,6 @@
 """All shards as one query sees them: each at the commit that it first answered from."""
 
+import pickle
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -18,6 +19,20 @@ Action = Callable[[Searcher], Result]
 
 class ShardChangedError(ClusterError):
     """Parts of one answer would come from different commits."""
+
+
+class _Common:
+    """An action for many shards, which is pickled once for all of them."""
+
+    def __init__(self, action: Action[Any]) -> None:
+        self._action, self._pickled = action, b""
+
+    def __call__(self, searcher: Searcher) -> Any:
+        return self._action(searcher)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        self._pickled = self._pickled or pickle.dumps(self._action)
+        return pickle.loads, (self._pickled,)
 
 
 class View:
@@ -44,7 +59,8 @@ class View:
 
     def ask(self, action: Callable[..., Result], *arguments: Any) -> list[Result]:
         """The same of every shard."""
-        answers = self.ask_each(dict.fromkeys(range(self.shards), partial(action, *arguments)))
+        common = _Common(partial(action, *arguments))
+        answers = self.ask_each(dict.fromkeys(range(self.shards), common))
         return [answers[number] for number in range(self.shards)]
 
     def documents(self, ids: Sequence[Any]) -> list[Any]:
