@@ -43,7 +43,7 @@ def holders_of(segment: Handle, stem: Stem, arena: I64) -> U32:
     count = 0
     for word in range(len(bitmap)):
         count = list_bits(bitmap[word], word << 6, listed, count)
-    return listed
+    return listed[:count]
 
 
 @inline
