@@ -4,6 +4,7 @@ import os
 from itertools import accumulate, product
 
 from reference import values_of
+
 from salton.analysis.words import split_words
 from salton.query.tree import (
     And,
@@ -111,6 +112,16 @@ def random_document(random, key):
 
 def long_document(random, key):
     return {"id": key, "text": random_text(random, random.randint(4200, 5000))}
+
+
+def fill(engines, random, count):
+    """Give each engine the same documents, with replacements and deletes. Returns all of them."""
+    documents = [full_document(0), *(random_document(random, key) for key in range(1, count))]
+    for engine in engines:
+        engine.add(documents[: count * 3 // 4])
+        engine.add(documents[count * 2 // 3 :])
+        engine.delete(range(5, count, 7))
+    return documents
 
 
 class Queries:

@@ -112,13 +112,8 @@ def test_a_missing_document(index, missing):
 
 def test_random_queries():
     random, reference = Random(0), Reference(generate.KINDS)
-    documents = [generate.full_document(0)]
-    documents += [generate.random_document(random, key) for key in range(1, 100)]
     with salton.Index.temporary(fields={"day": "date"}, cluster_size=4) as index:
-        for engine in (index, reference):
-            engine.add(documents[:70])
-            engine.add(documents[60:])
-            engine.delete(range(5, 100, 9))
+        documents = generate.fill((index, reference), random, 100)
         draw = generate.Queries(random, documents)
         for _ in range(100):
             tree, key = draw.tree(2), random.choice(list(reference.documents))

@@ -132,13 +132,8 @@ def test_a_strategy_keeps_its_commit():
 
 def test_random_strategies():
     random, reference = Random(0), Reference(generate.KINDS)
-    documents = [generate.full_document(0)]
-    documents += [generate.random_document(random, key) for key in range(1, 200)]
     with salton.Index.temporary(fields={"day": "date"}, cluster_size=4) as index:
-        for engine in (index, reference):
-            engine.add(documents[:150])
-            engine.add(documents[140:])
-            engine.delete(range(5, 200, 9))
+        documents = generate.fill((index, reference), random, 200)
         draw = generate.Queries(random, documents)
         for _ in range(25):
             trees = [

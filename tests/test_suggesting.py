@@ -97,13 +97,8 @@ def test_an_empty_index():
 
 def test_completions_are_the_commonest_over_fields_segments_and_deletes():
     random, reference = Random(0), Reference(generate.KINDS)
-    documents = [generate.full_document(0)]
-    documents += [generate.random_document(random, key) for key in range(1, 400)]
     with salton.Index.temporary(fields={"day": "date"}) as index:
-        for engine in (index, reference):
-            engine.add(documents[:300])
-            engine.add(documents[280:])
-            engine.delete(range(5, 400, 4))
+        generate.fill((index, reference), random, 400)
         for where in (None, "open:true"):
             counts = Counter()
             for document in map(reference.documents.get, reference.where(where)):

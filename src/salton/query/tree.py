@@ -22,9 +22,9 @@ class Query(Struct, frozen=True, gc=False):
         return Not(self)
 
 
-def _clauses(query: Any, kind: type) -> tuple[Query, ...]:
+def _clauses(query: Query, kind: "type[And | Or]") -> tuple[Query, ...]:
     """Keeps a long chain of one operator flat, and so within the limit on depth."""
-    return tuple(query.clauses) if type(query) is kind else (query,)
+    return tuple(query.clauses) if isinstance(query, kind) else (query,)
 
 
 class Words(Query, frozen=True):
