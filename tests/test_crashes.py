@@ -70,7 +70,7 @@ def edit(index):
 def edit_and_merge(index):
     before = len(index.info()["segments"])
     with index.transaction() as changes:
-        changes.add([{"id": 500, "text": "new"}])
+        changes.add(f"new number{number}" for number in range(40))
         changes.delete(range(1, 60))
     assert len(index.info()["segments"]) < before
 

@@ -1,5 +1,6 @@
 """After any history of edits, an index answers like a fresh one of the same documents."""
 
+import math
 import shutil
 from random import Random
 
@@ -117,11 +118,13 @@ def test_any_history_equals_the_reference(seed, tmp_path):
 
 def test_small_commits_leave_few_segments(tmp_path):
     index = salton.Index.create(tmp_path, memory=2**16)
-    random, most = Random(0), 0
+    random, most, merged = Random(0), 0, []
     for _ in range(150):
-        index.add([generate.random_text(random, 200)])
+        text = generate.random_text(random, 200)
+        index.add([text], lambda stage, done, _: merged.append(done * (stage == "merging")))
         most = max(most, len(index.info()["segments"]))
-    assert most <= 12
+    assert most <= 7
+    assert sum(merged) < 150 * math.log(150, 1.5)
     assert len(index) == 150
 
 

@@ -4,16 +4,15 @@ A merge indexes the live stored documents again, so they are clustered afresh, a
 ever larger than one that the memory budget can build.
 """
 
-import math
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from salton.segment.reader import Segment
 from salton.segment.stored import decode
 from salton.sources import BATCH_BYTES, KEY_BYTES, Batch, Source
 
-_SEGMENTS_PER_TIER = 4
-_LOWEST_TIER_FOOTPRINT = 2**15
+# Most small commits merge nothing, yet few segments remain: each one costs every query a look-up.
+_FEWEST_MERGED = 4
+_TIER_STEP = 2
 _MOST_DELETED_SHARE = 1 / 3
 
 
@@ -22,18 +21,23 @@ def _live_footprint(segment: Segment) -> float:
 
 
 def next_merge(segments: Sequence[Segment], memory: int) -> list[Segment]:
-    """Segments of like size, or one that is largely deleted, or nothing."""
-    # Merging larger ones would fill the budget, and give as many segments as it took.
-    largest = max(memory, BATCH_BYTES) / _SEGMENTS_PER_TIER
-    tiers = defaultdict(list)
+    """One segment that is largely deleted, or the smallest few, or nothing.
+
+    A segment waits until the smaller ones together reach half its size. So a document's segment
+    grows by half or more with each merge, and the number of segments is logarithmic.
+    """
     for segment in segments:
         if segment.entry.live_documents < (1 - _MOST_DELETED_SHARE) * segment.entry.documents:
             return [segment]
-        if (footprint := _live_footprint(segment)) < largest:
-            size = max(footprint / _LOWEST_TIER_FOOTPRINT, 1)
-            tiers[int(math.log(size, _SEGMENTS_PER_TIER))].append(segment)
-    full = (tiers[tier] for tier in sorted(tiers) if len(tiers[tier]) >= _SEGMENTS_PER_TIER)
-    return next(full, [])
+    # Merging larger ones would fill the budget, and give as many segments as it took.
+    largest = max(memory, BATCH_BYTES) / _FEWEST_MERGED
+    sizes = sorted(size for size in map(_live_footprint, segments) if size < largest)
+    reached, smaller = 0.0, 0.0
+    for size in sizes:
+        reached = size if size <= _TIER_STEP * smaller else reached
+        smaller += size
+    group = [segment for segment in segments if _live_footprint(segment) <= reached]
+    return group if len(group) >= _FEWEST_MERGED else []
 
 
 class Stored(Source):
