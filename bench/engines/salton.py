@@ -151,9 +151,3 @@ def engine(path: Path, with_ids: bool = False) -> Engine:
         return getattr(_Searcher(path, cell, with_ids), cell.kind)()
 
     return ways
-
-
-def rank(corpus: Corpus, texts: list[str], k: int) -> list[Hits]:
-    with salton.Index.temporary() as index:
-        index.add(corpus.documents())
-        return [_hits(index.search(text, k=k)) for text in texts]

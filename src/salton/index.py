@@ -263,7 +263,11 @@ class Index:
         b: float = 0.75,
         prune: bool = True,
     ) -> "Results":
-        """Every hit of a Boolean query, or the best `k`, ranked by its positive plain words."""
+        """Every hit of a Boolean query, or the best `k`, ranked by its positive plain words.
+
+        The models "inference" and "fuzzy" are soft: they rank by how well the whole query is met,
+        and also find documents that meet it in part. `where` is always strict.
+        """
         return self._commits.searcher().match(query, k, where, offset, k1, b, prune, sort, model)
 
     def count(self, query: str | Query, *, where: "Where" = None, prune: bool = True) -> int:
@@ -291,6 +295,10 @@ class Index:
         *,
         ranked: bool = False,
         where: "Where" = None,
+        model: "str | Model" = "bm25",
+        feedback: int = 0,
+        relevant: Iterable[Any] | None = None,
+        not_relevant: Iterable[Any] | None = None,
         k1: float = 1.2,
         b: float = 0.75,
     ) -> "Explanation":
@@ -300,7 +308,8 @@ class Index:
         """
         from salton.explaining.explanation import explain
 
-        return explain(self._commits.searcher(), query, id, ranked, where, k1, b)
+        choice = model, feedback or None, relevant, not_relevant
+        return explain(self._commits.searcher(), query, id, ranked, where, k1, b, choice)
 
     def complete(
         self, prefix: str, k: int | None = 10, *, field: str | None = None, where: "Where" = None

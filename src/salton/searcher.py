@@ -12,10 +12,10 @@ from salton import limits
 from salton.analysis.analyzer import stop_set
 from salton.errors import QueryError
 from salton.fields.schema import ID, VALUES
-from salton.models import Model, as_model
+from salton.models import Model, SoftModel, as_model
 from salton.models.feedback import likeness
 from salton.models.method import Choice, Method, chosen_method, chosen_model, hits_of
-from salton.models.questions import ModelQuestion, answer
+from salton.models.questions import ModelQuestion, SoftQuestion, answer
 from salton.query.filters import Where
 from salton.query.options import whole_number as whole_number
 from salton.query.tree import Equals, In, Or, Query
@@ -223,6 +223,12 @@ class Searcher:
         model: str | Model = "bm25",
     ) -> Results:
         snapshot, request = self.snapshot, self.request(k, offset, k1, b, prune, None)
+        chosen = None if model == "bm25" else chosen_model(model, k1, b)
+        if chosen is not None and isinstance(chosen, SoftModel):
+            soft = SoftQuestion(snapshot, chosen, query, where, prune)
+            if sort is not None:
+                return self._sorted(soft, request, offset, sort)
+            return Results(soft, _from(offset, soft.rank(request)))
         if where is None and (known := self._shapes.plan(query)):
             plan, boosts = known[0], _counted(self._analyzer.content_stems(known[1]))
         else:
@@ -232,8 +238,7 @@ class Searcher:
         is_whole = not (plan.checks and boosts and request.k and sort is None)
         found = plan.find(prune, checked=is_whole)
         question = Question(snapshot, boosts, plan, query, found if is_whole else None)
-        if model != "bm25":
-            chosen = chosen_model(model, k1, b)
+        if chosen is not None:
             question = ModelQuestion(
                 snapshot, chosen, boosts, plan, query, found if is_whole else None
             )
@@ -278,7 +283,7 @@ class Searcher:
         def scorer(k: int, only: Filter) -> Ranking:
             return question.rank(request._replace(k=k, budget=NO_BUDGET), only)
 
-        has_scores = bool(question.stems)
+        has_scores = question.is_scored
         return Results(
             question, Ordering(snapshot, hits[offset:], found, scorer if has_scores else None)
         )

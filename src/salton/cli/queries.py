@@ -8,7 +8,7 @@ import click
 import salton
 from salton.cli import options
 from salton.cli.app import app
-from salton.cli.documents import typed_id
+from salton.cli.documents import typed_id, with_typed_ids
 
 
 @app.command()
@@ -56,6 +56,8 @@ def strategy(
 @click.option("--id", "typed", metavar="ID", help="Explain this document's score, or its absence.")
 @click.option("--ranked", is_flag=True, help="Read QUERY as free text, as search does.")
 @options.where
+@options.model
+@options.feedback
 @options.output_format("text", "json")
 def explain(path: Path, query: str, typed: str | None, form: str, **settings: Any) -> None:
     """Show what each clause of a query finds, and why."""
@@ -64,7 +66,7 @@ def explain(path: Path, query: str, typed: str | None, form: str, **settings: An
 
     with salton.Index.open(path) as index:
         document = None if typed is None else typed_id(index, typed)
-        explanation = index.explain(query, id=document, **settings)
+        explanation = index.explain(query, id=document, **with_typed_ids(settings, index))
     if form == "json":
         write_json(explanation)
     else:

@@ -14,6 +14,7 @@ from salton.errors import QueryError
 from salton.fields.schema import Schema
 from salton.models.feedback import Hits
 from salton.models.method import Method
+from salton.search.forward import Named, table_of
 from salton.search.ranking import NO_RANKING, Ranking
 from salton.search.scope import Scope
 from salton.search.weighting import Weighting, Weights
@@ -50,9 +51,10 @@ class ShardedScope(Scope):
         scope._k = k
         return scope
 
-    def unfiltered(self) -> "ShardedScope":
-        scope = copy(self)
-        scope._asked = self._asked._replace(query=None, where=None)
+    def learning(self, k: int, filtered: bool = False) -> "ShardedScope":
+        scope = self.first(k)
+        if not filtered:
+            scope._asked = self._asked._replace(query=None, where=None)
         return scope
 
     @property
@@ -78,6 +80,13 @@ class ShardedScope(Scope):
     def documents(self, hits: Hits) -> list[dict[str, Any]]:
         self.find([self._ids[hit] for hit in hits.tolist() if hit not in self._documents])
         return [self._documents[hit] for hit in hits.tolist()]
+
+    def ids(self, hits: Hits) -> list[Any]:
+        return [self._ids[hit] for hit in hits.tolist()]
+
+    def table(self, hits: Hits) -> Named:
+        counted = (stem_counts(self._schema, document) for document in self.documents(hits))
+        return table_of(counted, self._schema.analyzer.stop_stems, self.statistics)
 
     def frequencies(self, stems: Collection[str], hits: Hits) -> Hits:
         counted = [stem_counts(self._schema, document)[0] for document in self.documents(hits)]

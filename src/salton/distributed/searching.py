@@ -16,7 +16,7 @@ from salton.distributed.statistics import SharedStatistics
 from salton.distributed.view import ShardChangedError, View
 from salton.errors import QueryError
 from salton.fields.schema import ID, Schema
-from salton.models import Fuzzy, Inference, as_model
+from salton.models import SoftModel, as_model
 from salton.models.feedback import likeness
 from salton.models.method import Choice, chosen_method
 from salton.query.filters import Where, both, filter_query
@@ -109,7 +109,7 @@ class ShardSearcher:
         return self._steadily(answer)
 
     def match(self, query: str | Query, options: Options) -> Results:
-        if isinstance(as_model(options.choice[0]), Fuzzy | Inference):
+        if isinstance(as_model(options.choice[0]), SoftModel):
             raise QueryError("this model cannot grade a Boolean query across shards")
         stems = self.blank.match(query, 0, None, 0, DEFAULT_K1, DEFAULT_B, True)._question.stems
         asked = self._checked(query, options)

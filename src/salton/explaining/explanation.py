@@ -8,10 +8,13 @@ import numpy as np
 from salton.analysis.analyzer import ranked_words
 from salton.errors import QueryError
 from salton.explaining.clauses import ClauseCounter, Counted
+from salton.explaining.modelled import Modelled, model_notes, model_score
 from salton.explaining.report import Explanation, Verdict
 from salton.explaining.scores import document_score
 from salton.fields.schema import ID
 from salton.fields.values import native
+from salton.models.method import Choice
+from salton.models.questions import SoftQuestion
 from salton.query.filters import Where, filter_query
 from salton.query.tree import Query
 from salton.search.planner import Planner, as_tree
@@ -26,22 +29,43 @@ _USUAL_K = 10
 
 
 def explain(
-    searcher: Searcher, query: str | Query, id: Any, ranked: bool, where: Where, k1: float, b: float
+    searcher: Searcher,
+    query: str | Query,
+    id: Any,
+    ranked: bool,
+    where: Where,
+    k1: float,
+    b: float,
+    choice: Choice,
 ) -> Explanation:
     snapshot, notes = searcher.snapshot, []
     document = None if id is None else _place_of(snapshot, id)
     counter = ClauseCounter(snapshot, document)
+    model, *feedback = choice
+    learns = any(each is not None for each in feedback)
+    is_plain = model == "bm25" and not learns
+    if learns and not ranked:
+        raise QueryError("feedback changes free text, so it needs ranked=True")
     if ranked:
         text: Any = query
-        results = searcher.search(text, _USUAL_K, where, 0, k1, b, None, True, None)
+        results = searcher.search(
+            text, _USUAL_K, where, 0, k1, b, None, True, None, None, None if is_plain else choice
+        )
         boosts = searcher.boosts(text)
-        counted, notes = _count_stems(snapshot, counter, boosts), _stop_words(snapshot, text)
+        counted = _count_stems(snapshot, counter, results._question.stems)
+        notes = _stop_words(snapshot, text)
         notes += described_additions(snapshot, text) if searcher.uses_thesaurus else ()
     else:
-        results = searcher.match(query, 0, where, 0, k1, b, True)
+        results = searcher.match(query, 0, where, 0, k1, b, True, None, model)
         planner = Planner(snapshot)
         planner.node(tree := as_tree(query))
         counted, boosts = counter.count(tree), planner.boosts()
+    question = results._question
+    if isinstance(question, Modelled):
+        notes += model_notes(question, boosts)
+    if isinstance(question, SoftQuestion) and document is not None:
+        is_hit = question.found().bitmap[document >> 6] >> (document & 63) & 1
+        counted = counted._replace(failures=[]) if is_hit else counted
     allowed = None if where is None else counter.count(filter_query(where))
     opened, clusters, _ = results.work
     explanation = Explanation(
@@ -50,6 +74,11 @@ def explain(
     if document is not None:
         if failures := counted.failures + (allowed.failures if allowed else []):
             explanation.document = Verdict(native(id), False, shut_out_by=failures)
+        elif isinstance(question, Modelled):
+            request = searcher.request(1, 0, k1, b, True, None)
+            explanation.document = Verdict(
+                native(id), True, *model_score(question, request, document)
+            )
         else:
             score, terms = document_score(searcher, boosts, document, k1, b)
             explanation.document = Verdict(native(id), True, score, terms)

@@ -59,6 +59,14 @@ class _PerThread(threading.local):
 per_thread = _PerThread()
 
 
+def with_arena(kernel: Callable[..., int], *args: Any) -> int:
+    """Call a kernel that needs no snapshot, and whose first parameter is an arena."""
+    try:
+        return kernel(per_thread.arena, *args)
+    except ArenaFullError:
+        return with_larger_arena(kernel, *args)
+
+
 def with_larger_arena(kernel: Callable[..., int], *args: Any) -> int:
     """Call again a kernel that found the thread's arena full. It must be safe to run twice."""
     size = len(per_thread.arena)

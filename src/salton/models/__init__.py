@@ -9,6 +9,7 @@ from salton.models.likelihood import Likelihood
 from salton.models.model import Model
 from salton.models.probabilistic import Probabilistic
 from salton.models.share import Share
+from salton.models.soft import SoftModel
 from salton.models.vector import Vector
 from salton.search.statistics import Statistics
 from salton.search.weighting import Relative, Saturated, Smart, Smoothed, Weighting
@@ -27,6 +28,7 @@ __all__ = [
     "Share",
     "Smart",
     "Smoothed",
+    "SoftModel",
     "Statistics",
     "Vector",
     "Weighting",

@@ -1,23 +1,90 @@
-"""Our best ranking without a neural model."""
+"""Our best ranking without a neural model. It may change between releases."""
 
 from dataclasses import dataclass
 
-from salton.models.bm25 import BM25
-from salton.models.feedback import blind
-from salton.models.model import Model
+import numpy as np
+
+from salton import limits
+from salton.models.model import Model, check_number, known
+from salton.models.neighbours import centre, neighbours_means
 from salton.search.ranking import Ranking
 from salton.search.scope import Scope
 from salton.search.statistics import Statistics
-from salton.search.weighting import Weighting, Weights
+from salton.search.weighting import Saturated, Weighting, Weights
 
 
 @dataclass(frozen=True)
 class Best(Model):
-    """BM25 with blind feedback."""
+    """BM25 in three steps.
+
+    1. A stem that comes in bursts names a subject, so its idf is multiplied by its mean frequency
+       where it occurs, to the power `burstiness`. Repeats in the query count by their square root.
+    2. The strongest `stems` at the centre of the best `documents` become half of the query.
+    3. Like documents tend to be relevant together, so among the best `neighbours` hits each score
+       moves towards those of the documents like it, by the share `smoothing`.
+
+    Steps 2 and 3 read the best hits of the whole collection, so a filter changes no score.
+    """
+
+    last_step = "from documents like it"
+
+    b: float = 0.6
+    burstiness: float = 0.75
+    documents: int = 10
+    stems: int = 20
+    neighbours: int = 200
+    smoothing: float = 0.5
+
+    def __post_init__(self) -> None:
+        check_number("b", self.b, 0.0, 1.0)
+        check_number("burstiness", self.burstiness, 0.0, 2.0)
+        check_number("smoothing", self.smoothing, 0.0, 0.9)
+        for name in ("documents", "stems", "neighbours"):
+            check_number(name, getattr(self, name), 0, limits.FEEDBACK_DOCUMENTS)
 
     def weigh(self, query: Weights, statistics: Statistics) -> Weighting:
-        return BM25().weigh(query, statistics)
+        """The first step only."""
+        return self._weighting(_damped(query), statistics)
+
+    def _weighting(self, query: Weights, statistics: Statistics) -> Weighting:
+        rows = known(query, statistics)
+        occurrences = statistics.occurrences([stem for stem, _, _ in rows])
+        weights = {
+            stem: boost * statistics.idf(holders) * (count / holders) ** self.burstiness
+            for (stem, boost, holders), count in zip(rows, occurrences, strict=True)
+        }
+        return Weighting(weights, Saturated(b=self.b))
+
+    def _expanded(self, query: Weights, scope: Scope) -> Weighting:
+        statistics, weighting = scope.statistics, self.weigh(query, scope.statistics)
+        hits = scope.learning(self.documents).top(weighting).hits
+        if not len(hits):
+            return weighting
+        table, named = scope.table(hits)
+        strengths = centre(table, statistics)
+        chosen = np.argsort(-strengths, kind="stable")[
+            : min(self.stems, np.count_nonzero(strengths))
+        ]
+        expanded = _damped({stem: query[stem] for stem in weighting.weights})
+        shares = strengths[chosen] / strengths[chosen].sum() * sum(expanded.values())
+        for stem, share in zip(named(chosen), shares.tolist(), strict=True):
+            expanded[stem] = expanded.get(stem, 0.0) + share
+        return self._weighting(expanded, statistics)
 
     def rank(self, query: Weights, scope: Scope) -> tuple[Weighting, Ranking]:
-        first = scope.unfiltered().first(10).top(self.weigh(query, scope.statistics))
-        return super().rank(blind(query, first.hits, scope), scope)
+        weighting = self._expanded(query, scope)
+        scores, hits, _ = scope.learning(self.neighbours).top(weighting)
+        if len(hits):
+            # Measured from the last score, so that the hits after these stay after them.
+            leads = scores - scores[-1]
+            means = neighbours_means(scope.table(hits)[0], leads, scope.statistics)
+            leads += self.smoothing * (means - leads)
+            # Rounded, so that copies of a document tie though their sums had another order.
+            moved = scores[-1] + leads.astype(np.float32).astype(np.float64)
+            rescored = dict(zip(scope.ids(hits), moved.tolist(), strict=True))
+            weighting = weighting._replace(rescored=rescored)
+        return weighting, scope.top(weighting)
+
+
+def _damped(query: Weights) -> dict[str, float]:
+    return {stem: min(boost, boost**0.5) for stem, boost in query.items()}

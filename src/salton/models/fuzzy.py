@@ -1,22 +1,76 @@
-"""Fuzzy sets and the extended Boolean model of Salton, Fox and Wu."""
+"""Fuzzy sets, and the extended Boolean model of Salton, Fox and Wu that reaches them as a limit."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
 
-from salton.models.model import Model, check_number
+import numpy as np
+
+from salton.models.model import check_number
+from salton.models.soft import Evaluation, SoftModel, any_stem, opposite
+from salton.search.candidates import LEAST, Candidates, Degrees
+from salton.search.ranking import Ranking
+from salton.search.scope import Scope
 from salton.search.statistics import Statistics
 from salton.search.weighting import Saturated, Weighting, Weights
 
+# Higher powers of small degrees would vanish in the whole numbers that the ranked loop sums.
+_HIGHEST_SUMMED_POWER = 2
+_HIGHEST_POWER = 20.0
+
 
 @dataclass(frozen=True)
-class Fuzzy(Model):
-    """Free text is the p-norm OR of its stems."""
+class Fuzzy(SoftModel):
+    """A document belongs to a term to the degree of BM25's factor for its frequency.
+
+    OR is (sum (a d)^p / sum a^p)^(1/p), for degrees d and boosts a. NOT is 1 - d, and AND is NOT of
+    the OR of the NOTs. At p = 1 both are a mean; at p = inf they are max and min. Free text is
+    an OR.
+    """
 
     p: float = 2.0
 
     def __post_init__(self) -> None:
-        check_number("p", self.p, 1.0, 4.0)
+        if self.p != math.inf:
+            check_number("p, unless it is inf,", self.p, 1.0, _HIGHEST_POWER)
+
+    def _shares(self, boosts: list[float]) -> list[float]:
+        highest = max(boosts, default=1.0)
+        if self.p == math.inf:
+            return [boost / highest for boost in boosts]
+        powers = [(boost / highest) ** self.p for boost in boosts]
+        total = sum(powers)
+        return [power / total for power in powers]
+
+    def any_of(self, clauses: Iterator[Degrees], boosts: list[float]) -> Degrees:
+        def part(degrees: Degrees, share: float) -> Degrees:
+            if self.p != math.inf:
+                degrees **= self.p
+            return degrees if share == 1 else np.multiply(degrees, share, out=degrees)
+
+        join = np.maximum if self.p == math.inf else np.add
+        parts = map(part, clauses, self._shares(boosts))
+        joined: Degrees = reduce(lambda so_far, each: join(so_far, each, out=so_far), parts)
+        if self.p != math.inf:
+            np.minimum(joined, 1.0, out=joined)  # The shares may add up to a little over 1.
+            joined **= 1 / self.p
+        return joined
+
+    def all_of(self, clauses: Iterator[Degrees], boosts: list[float]) -> Degrees:
+        return opposite(self.any_of(map(opposite, clauses), boosts))
 
     def weigh(self, query: Weights, statistics: Statistics) -> Weighting:
-        total = sum(boost**self.p for boost in query.values())
-        weights = {stem: boost**self.p / total for stem, boost in query.items()}
-        return Weighting(weights, Saturated(power=self.p), root=self.p)
+        """The p-th power of an OR is a sum over the stems. A maximum is not: see `rank`."""
+        weights = dict(zip(query, self._shares(list(query.values())), strict=True))
+        power = 1.0 if self.p == math.inf else self.p
+        return Weighting(weights, Saturated(power=power), root=power)
+
+    def rank(self, query: Weights, scope: Scope) -> tuple[Weighting, Ranking]:
+        weighting = self.weigh(query, scope.statistics)
+        if self.p <= _HIGHEST_SUMMED_POWER:
+            return weighting, scope.top(weighting)
+        found = scope.holding(query)
+        candidates = Candidates(scope.snapshot, found.bitmap, found.total)
+        degrees = Evaluation(self, candidates, scope.statistics).degrees(any_stem(query.items()))
+        return weighting, candidates.best(np.maximum(degrees, LEAST, out=degrees), scope.request)

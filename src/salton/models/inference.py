@@ -1,19 +1,28 @@
 """The inference network of Turtle and Croft, with the beliefs of InQuery."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
 
-from salton.models.model import Model, check_number, known
+import numpy as np
+
+from salton.models.model import check_number, known
+from salton.models.soft import SoftModel, opposite
+from salton.search.candidates import Degrees
 from salton.search.statistics import Statistics
 from salton.search.weighting import Saturated, Weighting, Weights
 
-# tf / (tf + 0.5 + 1.5 * length / mean length)
-_CURVE = Saturated(k1=2.0, b=0.75)
-
 
 @dataclass(frozen=True)
-class Inference(Model):
-    """Free text is the mean belief in its stems. `default` is the belief in an absent one."""
+class Inference(SoftModel):
+    """The probability that a document meets the need. `default` is the belief in an absent term.
+
+    AND multiplies beliefs, NOT is 1 - p, and OR is NOT of the AND of the NOTs. A boost counts a
+    clause that many times. Free text is the mean belief in its stems.
+    """
+
+    curve = Saturated(k1=2.0, b=0.75)  # tf / (tf + 0.5 + 1.5 * length / mean length)
 
     default: float = 0.4
 
@@ -31,4 +40,16 @@ class Inference(Model):
             stem: boost / words * self._rise(holders, statistics)
             for stem, boost, holders in known(query, statistics)
         }
-        return Weighting(weights, _CURVE, self.default)
+        return Weighting(weights, self.curve, self.default)
+
+    def degrees(self, saturations: Degrees, holders: int, statistics: Statistics) -> Degrees:
+        saturations *= self._rise(holders, statistics) if holders else 0.0
+        saturations += self.default
+        return saturations
+
+    def all_of(self, clauses: Iterator[Degrees], boosts: list[float]) -> Degrees:
+        factors = map(lambda each, boost: each if boost == 1 else each**boost, clauses, boosts)
+        return reduce(lambda so_far, each: np.multiply(so_far, each, out=so_far), factors)
+
+    def any_of(self, clauses: Iterator[Degrees], boosts: list[float]) -> Degrees:
+        return opposite(self.all_of(map(opposite, clauses), boosts))

@@ -39,7 +39,7 @@ class Method(NamedTuple):
         if len(self.relevant) or len(self.not_relevant):
             return self.model.judged(query, self.relevant, self.not_relevant, scope)
         if self.feedback and query:
-            _, first = self.model.rank(query, scope.first(self.feedback))
+            _, first = self.model.rank(query, scope.learning(self.feedback, filtered=True))
             query = blind(query, first.hits, scope)
         return self.model, query
 

@@ -16,6 +16,9 @@ from salton.search.weighting import Weighting, Weights
 class Model(ABC):
     """A query is its stems and how much each is asked for: 1 for a word that was typed once."""
 
+    # What `explain` calls the part of a score that the stems do not account for.
+    last_step = "the model's own step"
+
     @abstractmethod
     def weigh(self, query: Weights, statistics: Statistics) -> Weighting:
         """How to score the query."""

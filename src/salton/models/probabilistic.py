@@ -34,7 +34,7 @@ class Probabilistic(Model):
         return estimate(rows, statistics, 0, [0] * len(rows))
 
     def rank(self, query: Weights, scope: Scope) -> tuple[Weighting, Ranking]:
-        rows, first = known(query, scope.statistics), scope.unfiltered().first(self.documents)
+        rows, first = known(query, scope.statistics), scope.learning(self.documents)
         weighting = estimate(rows, scope.statistics, 0, [0] * len(rows))
         for _ in range(self.rounds):
             before, weighting = weighting, _learnt(rows, first.top(weighting).hits, scope)

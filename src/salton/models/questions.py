@@ -2,18 +2,25 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from salton.models.bm25 import BM25
 from salton.models.method import Method
 from salton.models.model import Model
+from salton.models.soft import Evaluation, SoftModel, Stem, read_clause
+from salton.query.filters import Where
 from salton.query.tree import Query
+from salton.search.candidates import LEAST, Candidates
 from salton.search.formula import Formula
-from salton.search.plan import Found, Plan
+from salton.search.plan import AnyOf, Found, Plan
+from salton.search.planner import Planner, as_tree
 from salton.search.question import Question
 from salton.search.ranked import Filter, Request
-from salton.search.ranking import Ranking
+from salton.search.ranking import UNFILTERED, Ranking
 from salton.search.scope import Scope
+from salton.search.statistics import OwnStatistics
 from salton.search.weighting import Saturated, Weights
-from salton.segment.reader import Snapshot
+from salton.segment.reader import Snapshot, bitmap_of
 
 
 class ModelQuestion(Question):
@@ -27,7 +34,7 @@ class ModelQuestion(Question):
         model: Model,
         asked: Weights,
         plan: Plan | None,
-        query: Query | None = None,
+        query: str | Query | None = None,
         found: Found | None = None,
     ) -> None:
         super().__init__(snapshot, asked, plan, query, found)
@@ -56,3 +63,49 @@ def answer(
         curve = Saturated(question.model.k1, question.model.b)
         question.formula = Formula(*curve.norms(scope.statistics))
     return question, ranking
+
+
+class SoftQuestion(Question):
+    """A Boolean query under a soft model.
+
+    A hit satisfies the query strictly, or else has a term that it asks for and a degree above 0.
+    """
+
+    __slots__ = ("_candidates", "_degrees", "clause", "model")
+
+    def __init__(
+        self, snapshot: Snapshot, model: SoftModel, query: str | Query, where: Where, prune: bool
+    ) -> None:
+        planner, tree = Planner(snapshot), as_tree(query)
+        strict = planner.node(tree, query)
+        super().__init__(snapshot, planner.boosts(), None, tree)
+        self.model, self.clause = model, read_clause(snapshot, tree)
+        terms = self.clause.terms()
+        leaves = [
+            planner.any_stem([term.stem])
+            if isinstance(term, Stem)
+            else planner.leaves.bitmap(term.found.bitmap)
+            for term in terms
+        ]
+        found = planner.plan(AnyOf([*leaves, strict]), where).find(prune)
+        self._candidates = candidates = Candidates(snapshot, found.bitmap, found.total)
+        self._degrees = Evaluation(model, candidates, OwnStatistics(snapshot)).degrees(self.clause)
+        if found.total and self._degrees.min() <= 0:
+            strictly = candidates.within(planner.plan(strict).find(prune).bitmap)
+            np.maximum(self._degrees, LEAST * strictly, out=self._degrees)
+            kept = candidates.places[self._degrees > 0]
+            found = Found(
+                bitmap_of(kept.astype(np.int64), len(found.bitmap)), len(kept), *found[2:]
+            )
+        self._found = found
+
+    @property
+    def is_scored(self) -> bool:
+        return True
+
+    def rank(self, request: Request, only: Filter = UNFILTERED) -> Ranking:
+        degrees, found = self._degrees, self.found()
+        if only is not UNFILTERED:
+            degrees = degrees * self._candidates.within(np.asarray(only.allowed))
+        scores, hits, _ = self._candidates.best(degrees, request)
+        return Ranking(scores, hits, (0, found.clusters_opened, found.documents_scanned, 1))

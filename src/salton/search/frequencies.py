@@ -36,11 +36,8 @@ def holders_of(segment: Handle, stem: Stem, arena: I64) -> U32:
     """An opened stem's documents, ascending, deleted ones included."""
     if not stem.bitmap:
         return listed_of(stem)
-    bitmap, listed = (
-        bitmap_at(stem.bitmap, segment.documents),
-        take(arena, stem.size + LISTING_SLACK, np.uint32),
-    )
-    count = 0
+    bitmap, count = bitmap_at(stem.bitmap, segment.documents), 0
+    listed = take(arena, stem.size + LISTING_SLACK, np.uint32)
     for word in range(len(bitmap)):
         count = list_bits(bitmap[word], word << 6, listed, count)
     return listed[:count]

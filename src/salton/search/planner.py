@@ -1,5 +1,6 @@
 """What a query tree means for the fields of one snapshot."""
 
+from array import array
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -20,7 +21,7 @@ from salton.query.tree import Equals, Expand, Fuzzy, Near, Query, Range, Wildcar
 from salton.query.walk import check_depth
 from salton.search.leaves import Leaves, misfit
 from salton.search.plan import AllOf, AnyOf, Check, Leaf, Node, NoneOf, Plan
-from salton.search.program import DEFAULT_FIELDS, JOIN, NARROW, OCCUR, UNION
+from salton.search.program import DEFAULT_FIELDS, JOIN, NARROW, OCCUR, UNION, Program
 from salton.segment.reader import Bitmap, Snapshot, bitmap_of
 from salton.thesaurus.boolean import expansion
 
@@ -68,6 +69,13 @@ class Planner:
         if type(leaf) is Near:
             return self._node(query, None, 0.0)
         return self._phrase(leaf, self._schema.searched if aim is None else aim)
+
+    def programs(self, query: Query) -> dict[KnownField, Program]:
+        """For each field, the steps that find a side of NEAR. They borrow from this planner."""
+        stretches, keys = self._side(query, None, 0.0)[1], self.plan(AllOf()).keys
+        return {
+            field: Program._make((array("q", steps), keys)) for field, steps in stretches.items()
+        }
 
     def plan(self, node: Node, where: Where = None) -> Plan:
         if where is not None:

@@ -137,8 +137,8 @@ def _owners(stretches: I64, arena: I64) -> I64:
 
 
 @kernel
-def _matching(segment: Handle, program: Program, candidates: U32, arena: I64) -> I64:
-    """The places of the candidates that pass the steps of one VERIFY."""
+def _stretches(segment: Handle, program: Program, candidates: U32, arena: I64) -> I64:
+    """What the steps of one VERIFY find in the candidates."""
     # Each entry is an address and a length: of stretches, or of the places that a NARROW set aside.
     stack, top = take(arena, 2 * (len(program.steps) // STEP_SIZE), np.int64), 0
     places = take(arena, len(candidates), np.int64)
@@ -173,7 +173,19 @@ def _matching(segment: Handle, program: Program, candidates: U32, arena: I64) ->
             result = _tidy(count, arena)
         stack[top], stack[top + 1] = address_of(result), len(result)
         top += 2
-    return _owners(result, arena)
+    return result
+
+
+@kernel
+def count_matches(
+    segment: Handle, program: Program, candidates: U32, counts: I64, arena: I64
+) -> None:
+    """At how many positions of each of at most CANDIDATES documents a stretch starts."""
+    stretches, previous = _stretches(segment, program, candidates, arena), -1
+    fill(counts, 0)
+    for index in range(len(stretches)):
+        counts[stretches[index] >> _CANDIDATE_SHIFT] += stretches[index] >> _REACH_BITS != previous
+        previous = stretches[index] >> _REACH_BITS
 
 
 @kernel
@@ -185,7 +197,7 @@ def verified(segment: Handle, checks: Program, documents: U32, arena: I64) -> in
         program, kept = Program(checks.steps[at + STEP_SIZE : end], checks.keys), 0
         for first in range(0, count, CANDIDATES):
             candidates = documents[first : min(first + CANDIDATES, count)]
-            places = _matching(segment, program, candidates, arena)
+            places = _owners(_stretches(segment, program, candidates, arena), arena)
             for index in range(len(places)):
                 documents[kept] = candidates[places[index]]
                 kept += 1

@@ -65,6 +65,11 @@ class Question:
         return self.stems
 
     @property
+    def is_scored(self) -> bool:
+        """If not, every score is 0."""
+        return bool(self.stems)
+
+    @property
     def shown(self) -> Mapping[str, float]:
         """The stems to highlight."""
         return self.stems

@@ -1,6 +1,5 @@
 """One search as a ranking model sees it: the documents in play, and the way to the best of them."""
 
-import math
 from collections.abc import Collection
 from copy import copy
 from typing import Any
@@ -10,14 +9,19 @@ from numpy.typing import NDArray
 
 from salton.errors import QueryError
 from salton.fields.schema import ID, VALUES, Schema
+from salton.search.forward import Named, stem_table
 from salton.search.frequencies import frequencies_in
-from salton.search.plan import AllOf
+from salton.search.plan import AllOf, Found
 from salton.search.planner import Planner
-from salton.search.ranked import Filter, Request
+from salton.search.ranked import NO_BUDGET, Filter, Request
 from salton.search.ranking import UNFILTERED, Ranking, rank
 from salton.search.statistics import OwnStatistics, Statistics
 from salton.search.weighting import Weighting, Weights
+from salton.segment.lookup import ids_of
 from salton.segment.reader import Snapshot
+
+# Beyond this and its inverse, no unit would turn the weights into whole numbers.
+_SMALLEST_TOTAL = 1e-290
 
 
 class Scope:
@@ -26,7 +30,7 @@ class Scope:
     A model that does not touch `snapshot`, `request` or `only` also works across shards.
     """
 
-    __slots__ = ("only", "request", "snapshot", "statistics")
+    __slots__ = ("_answered", "only", "request", "snapshot", "statistics")
 
     def __init__(
         self,
@@ -37,6 +41,8 @@ class Scope:
     ) -> None:
         self.snapshot, self.request, self.only = snapshot, request, only
         self.statistics = statistics or OwnStatistics(snapshot)
+        # The last answer over all documents, which a model often asks for again. Copies share it.
+        self._answered: list[tuple[Weighting, int, Ranking]] = []
 
     def first(self, k: int) -> "Scope":
         """The same documents, of which the best `k` are wanted."""
@@ -45,9 +51,11 @@ class Scope:
         scope.request = self.request._replace(k=k, id_tag=id_tag)
         return scope
 
-    def unfiltered(self) -> "Scope":
-        scope = copy(self)
-        scope.only = UNFILTERED
+    def learning(self, k: int, filtered: bool = False) -> "Scope":
+        """For a first answer to learn from: exactly the best `k`, of all documents by default."""
+        scope = self.first(k)
+        scope.request = scope.request._replace(budget=NO_BUDGET)
+        scope.only = self.only if filtered else UNFILTERED
         return scope
 
     @property
@@ -57,22 +65,46 @@ class Scope:
     def documents(self, hits: NDArray[np.int64]) -> list[dict[str, Any]]:
         return list(map(self.snapshot.document, hits.tolist()))
 
+    def ids(self, hits: NDArray[np.int64]) -> list[Any]:
+        return ids_of(self.snapshot, hits)
+
+    def table(self, hits: NDArray[np.int64]) -> Named:
+        """The stems of each hit."""
+        return stem_table(self.snapshot, hits, self.statistics)
+
     def frequencies(self, stems: Collection[str], hits: NDArray[np.int64]) -> NDArray[np.int64]:
         """A row for each stem, and a column for each hit."""
         return frequencies_in(self.snapshot, stems, hits)
 
     def top(self, weighting: Weighting) -> Ranking:
-        """The best hits, through the ranked loop."""
+        """The best hits."""
+        k, rescored = self.request.k, weighting.rescored
+        if k and rescored:
+            plain = weighting._replace(rescored=None)
+            scores, hits, head = self.first(max(k, len(rescored))).top(plain)
+            scores, count = scores.copy(), min(len(hits), len(rescored))
+            scores[:count] = list(map(rescored.get, self.ids(hits[:count]), scores.tolist()))
+            order = np.argsort(-scores, kind="stable")[:k]
+            return Ranking(scores[order], hits[order], head)
+        if self.only is not UNFILTERED or self.request.budget != NO_BUDGET:
+            return self._ranked(weighting)
+        for asked, most, (scores, hits, head) in self._answered:
+            if k <= most and asked == weighting:
+                return Ranking(scores[:k], hits[:k], head)
+        self._answered[:] = [(weighting, k, ranking := self._ranked(weighting))]
+        return ranking
+
+    def _ranked(self, weighting: Weighting) -> Ranking:
         snapshot, only = self.snapshot, self.only
-        weights, formula, _borrowed = weighting.curve.lowered(
-            weighting.weights, snapshot, self.statistics
-        )
-        if not math.isfinite(sum(map(abs, weights.values()))):
-            raise QueryError("the model gave a weight that is not a finite number")
-        if only.needs_stem and min(weights.values(), default=1) <= 0:
-            only = self._holding(weights)
-        if not formula.curve:  # A curve's strengths go by the stems' places.
-            weights = {stem: weight for stem, weight in weights.items() if weight}
+        counting = {stem: weight for stem, weight in weighting.weights.items() if weight}
+        weights, formula, _borrowed = weighting.curve.lowered(counting, snapshot, self.statistics)
+        total = sum(map(abs, weights.values()))
+        if total and not _SMALLEST_TOTAL < total < 1 / _SMALLEST_TOTAL:
+            raise QueryError(f"the model gave weights that add up to {total}")
+        if only.needs_stem and sum(each > 0 for each in weights.values()) < len(weighting.weights):
+            # The kernel tells a hit by its sum only while all weights are above 0.
+            found = self.holding(weighting.weights, checked=False)
+            only = only._replace(allowed=found.bitmap, size=found.total, needs_stem=False)
         request = self.request._replace(formula=formula, documents=0)
         scores, hits, head = rank(snapshot, weights, request, only)
         if weighting.constant:
@@ -81,11 +113,15 @@ class Scope:
             scores = np.maximum(scores, 0) ** (1 / weighting.root)
         return Ranking(scores, hits, head)
 
-    def _holding(self, stems: Weights) -> Filter:
-        """The kernel knows a document with a stem by its sum only while all weights are above 0."""
-        planner = Planner(self.snapshot)
-        clauses = AllOf([planner.any_stem(stems)])
-        if len(self.only.allowed):
-            clauses.append(planner.leaves.bitmap(np.asarray(self.only.allowed)))
-        found = planner.plan(clauses).find(self.request.prune)
-        return Filter(found.bitmap, found.total, self.only.checks, False)
+    def holding(self, stems: Weights, checked: bool = True) -> Found:
+        """Every hit for these stems. Unless `checked`, the filter's checks are still to do."""
+        planner, only = Planner(self.snapshot), self.only
+        clauses = AllOf([planner.any_stem(stems)] if only.needs_stem else [])
+        if len(only.allowed):
+            allowed = np.asarray(only.allowed)
+            if checked and len(only.checks[0]):
+                plan = planner.plan(planner.leaves.bitmap(allowed))
+                plan.checks, plan.keys = only.checks  # type: ignore[assignment]
+                allowed = plan.find().bitmap
+            clauses.append(planner.leaves.bitmap(allowed))
+        return planner.plan(clauses).find(self.request.prune)

@@ -1,18 +1,18 @@
 """What a ranking model may know of the whole collection."""
 
-import math
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from salton.fields.schema import STEMS
 from salton.search.frequencies import total_frequencies
-from salton.search.stems import document_frequencies
+from salton.search.stems import bm25_idf, document_frequencies
 from salton.segment.lookup import keys_at
 from salton.segment.reader import HIT_BITS, Segment, Snapshot
 
 _ABSENT = 0, 0, 0
+_idf: Callable[[int, int], float] = bm25_idf.py_func  # type: ignore[attr-defined]
 
 
 class Statistics:
@@ -32,7 +32,7 @@ class Statistics:
 
     def idf(self, holders: int) -> float:
         """BM25's, which is always above 0."""
-        return math.log(1 + (self.documents - holders + 0.5) / (holders + 0.5))
+        return _idf(self.documents, holders)
 
     def holders(self, stems: Collection[str]) -> list[int]:
         """How many documents have each stem: its document frequency."""

@@ -91,6 +91,11 @@ def open_stem(segment: Handle, key: U8, stem: Stem, arena: I64) -> int:
     return live
 
 
+@inline
+def bm25_idf(documents: int, holders: int) -> float:
+    return math.log(1 + (documents - holders + 0.5) / (holders + 0.5))
+
+
 @kernel
 def open_stems(
     segments: Records[Handle], keys: U8, boosts: F64, documents: int, arena: I64
@@ -108,9 +113,7 @@ def open_stems(
             holders += open_stem(segments[place], key, stems[place * count + index], arena)
         weight = boosts[index]
         if documents:
-            weight *= (
-                math.log(1 + (documents - holders + 0.5) / (holders + 0.5)) if holders else 0.0
-            )
+            weight *= bm25_idf(documents, holders) if holders else 0.0
         weights[index] = weight
         total += abs(weight)
     scale = FULL_SCORE / 16

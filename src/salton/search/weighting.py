@@ -99,18 +99,18 @@ class Smart(NamedTuple):
     def lowered(self, weights: Weights, snapshot: Snapshot, statistics: Statistics) -> Lowered:
         kind, cosine = SMART_KINDS[self.letters[0]], self.letters[2] == "c"
         idf_from = statistics if self.letters[1] == "t" else None
-        strengths = [1.0] * len(weights)
+        rarities = dict.fromkeys(weights, 1.0)
         if idf_from:
-            strengths = [smart_idf(statistics, each) for each in statistics.holders(weights)]
-        scaled = dict(weights)
-        if not cosine:
-            peaks = statistics.peaks(weights)
-            for index, (stem, peak) in enumerate(zip(weights, peaks, strict=True)):
+            rows = zip(weights, statistics.holders(weights), strict=True)
+            rarities = {stem: idf for stem, df in rows if (idf := smart_idf(statistics, df))}
+        scaled, strengths = {stem: weights[stem] for stem in rarities}, list(rarities.values())
+        if not cosine:  # The curve is then a share of the most that the stem reaches anywhere.
+            for index, (stem, peak) in enumerate(
+                zip(rarities, statistics.peaks(rarities), strict=True)
+            ):
                 highest = grown(self.letters[0], max(peak, 1), max(peak, 1))
-                scaled[stem] *= strengths[index] * highest
+                scaled[stem] *= rarities[stem] * highest
                 strengths[index] = 1 / highest
-        for stem, strength in zip(weights, strengths, strict=True):
-            scaled[stem] *= strength > 0
         places = range(len(snapshot.segments))
         norms = [smart_norms(snapshot, place, kind, cosine, idf_from) for place in places]
         return _curved(scaled, kind, strengths, norms)
@@ -132,3 +132,5 @@ class Weighting(NamedTuple):
     curve: Saturated | Relative | Smoothed | Smart = Saturated()
     constant: float = 0.0
     root: float = 1.0
+    # By id: other scores for the best few documents of the collection, none below the last's own.
+    rescored: Mapping[Any, float] | None = None

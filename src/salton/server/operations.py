@@ -122,9 +122,6 @@ def explain(index: Index, asked: requests.Explain) -> answers.Explanation:
         raise QueryError("give the query to explain, as search or as match")
     [id] = [None] if asked.id is None else typed_ids(index, [asked.id])
     options = options_of(index, query)
-    taught = [options.pop(name, None) for name in ("feedback", "relevant", "not_relevant")]
-    if options.pop("model") != "bm25" or any(taught):
-        raise QueryError("only scores of bm25 without feedback can be explained")
     found = index.explain(query_of(query), id, ranked=query is asked.search, **options)
     return answers.Explanation(str(found), found.to_dict())
 

@@ -1,0 +1,147 @@
+"""Soft Boolean queries: each clause is true of a document to a degree from 0 to 1.
+
+A plain word is a term by its stem, as in free text. A phrase, a NEAR, a wildcard, a fuzzy word, a
+set of synonyms or a word in a named field is a term of its own, counted as it is written. A
+condition on whole values is 0 or 1.
+"""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from salton.analysis.words import split_words
+from salton.fields.schema import ID
+from salton.models.model import Model
+from salton.query import tree
+from salton.search.candidates import Candidates, Degrees
+from salton.search.plan import Found
+from salton.search.planner import Planner
+from salton.search.program import Program
+from salton.search.statistics import Statistics
+from salton.search.weighting import Saturated
+from salton.segment.reader import Snapshot
+
+_CONDITIONS = (tree.Equals, tree.Range, tree.Present, tree.Line)
+
+
+class SoftModel(Model):
+    """The operators get each clause's degrees, which they may overwrite, and all the boosts."""
+
+    curve: ClassVar[Saturated] = Saturated()
+
+    def degrees(self, saturations: Degrees, holders: int, statistics: Statistics) -> Degrees:
+        """How true a term is, given the curve at its frequencies. It may overwrite them."""
+        return saturations
+
+    @abstractmethod
+    def any_of(self, clauses: Iterator[Degrees], boosts: list[float]) -> Degrees: ...
+
+    @abstractmethod
+    def all_of(self, clauses: Iterator[Degrees], boosts: list[float]) -> Degrees: ...
+
+
+def opposite(degrees: Degrees) -> Degrees:
+    return np.subtract(1.0, degrees, out=degrees)
+
+
+class Stem(NamedTuple):
+    stem: str
+
+
+class Matches(NamedTuple):
+    """With no `fields`, a condition on whole values."""
+
+    found: Found
+    fields: list[tuple[int, Program]]
+    borrowed: object  # The arrays whose addresses are in the programs.
+
+
+class Clause(NamedTuple):
+    """An operator of the query tree with its clauses, or else a leaf."""
+
+    query: tree.Query
+    boost: float
+    operator: type | None
+    clauses: list["Clause"]
+    leaf: Stem | Matches | None = None
+
+    def terms(self, positive: bool = True) -> Iterator[Stem | Matches]:
+        """Those that are asked for, and not shunned."""
+        if self.leaf and positive and (isinstance(self.leaf, Stem) or self.leaf.fields):
+            yield self.leaf
+        for clause in self.clauses:
+            yield from clause.terms(positive != (self.operator is tree.Not))
+
+
+def read_clause(snapshot: Snapshot, query: Any, fields: Any = None, boost: float = 1.0) -> Clause:
+    """The query must have been planned already, so that it is known to be sound."""
+    while type(query) in (tree.In, tree.Boost):
+        fields, boost = getattr(query, "fields", fields), boost * getattr(query, "factor", 1)
+        query = query.query
+    kind, aimed = type(query), query if fields is None else tree.In(fields, query)
+    if kind is tree.Not:
+        inner = read_clause(snapshot, query.query, fields)
+        return Clause(aimed, boost * inner.boost, kind, [inner])
+    if kind in (tree.And, tree.Or):
+        clauses = [read_clause(snapshot, clause, fields) for clause in query.clauses]
+        return Clause(aimed, boost, kind, clauses)
+    if kind is tree.Words and fields is None and len(words := split_words(query.text)) == 1:
+        return Clause(aimed, boost, None, [], Stem(snapshot.schema.analyzer.stems(words)[0]))
+    return Clause(aimed, boost, None, [], _matches(snapshot, query, fields))
+
+
+def _matches(snapshot: Snapshot, query: tree.Query, fields: Any) -> Matches:
+    planner, schema = Planner(snapshot), snapshot.schema
+    aimed = query if fields is None else tree.In(fields, query)
+    found = planner.plan(planner.node(aimed)).find()
+    if fields is not None and type(query) is not tree.Near:
+        names = (fields,) if isinstance(fields, str) else fields
+        texts = tuple(name for name in names if schema.fields[name].kind == "text" and name != ID)
+        aimed = tree.In(texts, query)
+    if type(query) in _CONDITIONS:
+        return Matches(found, [], None)
+    programs = [(field.weight, program) for field, program in planner.programs(aimed).items()]
+    return Matches(found, programs, planner)
+
+
+class Evaluation(NamedTuple):
+    """`watch` is told of each clause's degrees, innermost first."""
+
+    model: SoftModel
+    candidates: Candidates
+    statistics: Statistics
+    watch: Callable[[Clause, Degrees], None] | None = None
+
+    def degrees(self, clause: Clause) -> Degrees:
+        degrees = self._of_leaf(clause.leaf) if clause.leaf else self._of_operator(clause)
+        if self.watch:
+            self.watch(clause, degrees)
+        return degrees
+
+    def _of_operator(self, clause: Clause) -> Degrees:
+        inner, boosts = map(self.degrees, clause.clauses), [each.boost for each in clause.clauses]
+        if clause.operator is tree.Not:
+            return opposite(next(inner))
+        if not boosts:
+            return np.full(len(self.candidates), float(clause.operator is tree.And))
+        combine = self.model.all_of if clause.operator is tree.And else self.model.any_of
+        return combine(inner, boosts)
+
+    def _of_leaf(self, leaf: Stem | Matches) -> Degrees:
+        model, candidates, statistics, _ = self
+        norms = model.curve.norms(statistics)
+        if isinstance(leaf, Stem):
+            (holders,) = statistics.holders([leaf.stem])
+            return model.degrees(candidates.of_stem(leaf.stem, norms), holders, statistics)
+        if not leaf.fields:
+            return candidates.within(leaf.found.bitmap)
+        saturations = candidates.of_matches(leaf.found.bitmap, leaf.fields, norms)
+        return model.degrees(saturations, leaf.found.total, statistics)
+
+
+def any_stem(query: Iterable[tuple[str, float]]) -> Clause:
+    """Free text as an OR."""
+    clauses = [Clause(tree.Words(stem), boost, None, [], Stem(stem)) for stem, boost in query]
+    return Clause(tree.Or(tuple(each.query for each in clauses)), 1.0, tree.Or, clauses)

@@ -1,0 +1,153 @@
+"""A set of documents as the rows of arrays, for scores that are not sums over stems."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from salton.jit.arena import reset, take
+from salton.jit.bits import count_bits, lowest_bit
+from salton.jit.compiler import entry, inline
+from salton.jit.spans import F64, I64, U8, U32, Records
+from salton.search.collector import in_order
+from salton.search.frequencies import holders_of, joined
+from salton.search.program import Program, key_from
+from salton.search.proximity import CANDIDATES, count_matches
+from salton.search.ranked import Request
+from salton.search.ranking import Ranking
+from salton.search.stems import STEM, codes_of, open_stem
+from salton.segment.frequencies import unpack
+from salton.segment.handle import Handle, read_number
+from salton.segment.postings import LISTING_SLACK, bit_at, list_bits
+from salton.segment.reader import HIT_BITS, Bitmap, Snapshot
+
+Degrees = NDArray[np.float64]
+# The norm of tf / (tf + norm) is the first plus the second times a document's length.
+Norms = tuple[float, float]
+# Keeps a hit whose degree is too small for a float.
+LEAST = 2.0**-1000
+
+
+@entry
+def _list_rows(members: I64, before: U32, places: U32) -> None:
+    count = 0
+    for word in range(len(members)):
+        before[word] = count
+        count = list_bits(members[word], word << 6, places, count)
+
+
+@inline
+def _row_of(members: I64, before: U32, place: int) -> int:
+    return before[place >> 6] + count_bits(members[place >> 6] & (1 << (place & 63)) - 1)
+
+
+@entry
+def _saturate_stem(
+    arena: I64,
+    segments: Records[Handle],
+    members: I64,
+    before: U32,
+    keys: U8,
+    base: float,
+    slope: float,
+    out: F64,
+) -> int:
+    for place in range(len(segments)):
+        reset(arena)
+        segment, stem = segments[place], take(arena, 1, STEM)[0]
+        if open_stem(segment, key_from(keys, 0), stem, arena):
+            holders, codes, first = (
+                holders_of(segment, stem, arena),
+                codes_of(stem),
+                64 * segment.first_word,
+            )
+            for rank in range(len(holders)):
+                if bit_at(members, first + holders[rank]):
+                    frequency, length = unpack(segment, codes[rank], holders[rank], stem.exceptions)
+                    row = _row_of(members, before, first + holders[rank])
+                    out[row] = frequency / (frequency + (base + slope * length))
+    return 0
+
+
+@entry
+def _count_in_field(
+    arena: I64, segments: Records[Handle], program: Program, places: U32, counts: I64, lengths: I64
+) -> int:
+    done = 0
+    for place in range(len(segments)):
+        segment, first = segments[place], 64 * segments[place].first_word
+        while done < len(places) and places[done] - first < segment.documents:
+            reset(arena)
+            documents, size = take(arena, CANDIDATES, np.uint32), 0
+            for index in range(done, min(done + CANDIDATES, len(places))):
+                if places[index] - first < segment.documents:
+                    documents[size], size = places[index] - first, size + 1
+                    lengths[index] = read_number(segment, segment.lengths, places[index] - first)
+            count_matches(segment, program, documents[:size], counts[done : done + size], arena)
+            done += size
+    return 0
+
+
+@entry
+def _mark_rows(members: I64, before: U32, others: I64, out: F64) -> None:
+    for word in range(len(members)):
+        both = members[word] & others[word]
+        while both:
+            out[_row_of(members, before, word << 6 | lowest_bit(both))] = 1.0
+            both &= both - 1
+
+
+@entry
+def _order(
+    arena: I64, segments: Records[Handle], keys: I64, id_tag: int, hits: I64, levels: I64
+) -> int:
+    reset(arena)
+    return in_order(segments, keys, id_tag, hits, levels, arena)
+
+
+class Candidates:
+    """Row r stands for the document at `places[r]` in the snapshot's bitmaps."""
+
+    def __init__(self, snapshot: Snapshot, members: Bitmap, count: int) -> None:
+        self.snapshot, self.members = snapshot, members
+        self._before = np.empty(len(members), np.uint32)
+        _list_rows(members, self._before, places := np.empty(count + LISTING_SLACK, np.uint32))
+        self.places = places[:count]
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def within(self, documents: Bitmap) -> Degrees:
+        """1 for each of the `documents`, and 0 for the others."""
+        marks = np.zeros(len(self))
+        _mark_rows(self.members, self._before, documents, marks)
+        return marks
+
+    def of_stem(self, stem: str, norms: Norms) -> Degrees:
+        """tf / (tf + norm)"""
+        out = np.zeros(len(self))
+        self.snapshot.run(_saturate_stem, self.members, self._before, joined([stem]), *norms, out)
+        return out
+
+    def of_matches(self, hits: Bitmap, fields: list[tuple[int, Program]], norms: Norms) -> Degrees:
+        """Like `of_stem`, for a phrase or the like: its hits, and each field's weight and steps."""
+        out = self.within(hits)
+        places = self.places[rows := np.flatnonzero(out)]
+        frequencies, counts, lengths = np.zeros((3, len(rows)), np.int64)
+        for weight, program in fields:
+            self.snapshot.run(_count_in_field, program, places, counts, lengths)
+            frequencies += weight * counts
+        frequencies = np.maximum(frequencies, 1)  # A hit may owe itself to a whole value.
+        out[rows] = frequencies / (frequencies + (norms[0] + norms[1] * lengths))
+        return out
+
+    def best(self, degrees: Degrees, request: Request) -> Ranking:
+        """The first of those with a degree above 0. Ties go by id."""
+        k = request.k
+        lowest = np.partition(degrees, -k)[-k] if 0 < k < len(degrees) else 0.0
+        rows = np.flatnonzero(degrees >= lowest if lowest > 0 else degrees > 0)
+        chosen, k = degrees[rows], min(k, len(rows))
+        # The kernel orders whole numbers, so each degree gives way to its place among them all.
+        ascending, (hits, levels) = np.sort(chosen), np.empty((2, k), np.int64)
+        if k:
+            keys = -ascending.searchsorted(chosen) << HIT_BITS | self.places[rows]
+            self.snapshot.run(_order, keys, request.id_tag, hits, levels)
+        return Ranking(ascending[levels], hits, (k, self.snapshot.clusters, len(self), 1))
