@@ -70,7 +70,7 @@ def test_min_and_max(drinks):
 
     tea, milk = degrees("tea"), degrees("milk")
     assert degrees("tea AND milk") == pytest.approx({"b": min(tea["b"], milk["b"])})
-    assert degrees("tea OR milk") == tea | milk | {"b": max(tea["b"], milk["b"])}
+    assert degrees("tea OR milk") == pytest.approx(tea | milk | {"b": max(tea["b"], milk["b"])})
 
 
 @pytest.mark.parametrize("model", ["inference", "fuzzy"])

@@ -13,6 +13,7 @@ from test_against_reference import Layout, commits
 
 import salton
 from salton.models import MODELS
+from salton.query.tree import And, Or, Words
 from salton.search import forward
 from salton.search.scope import Scope
 from salton.search.statistics import OwnStatistics, Statistics
@@ -145,7 +146,23 @@ def test_soft_match(case, name):
             collection, tree, getattr(plain, f"soft_{name}")(collection, **parameters)
         )
         ask = asking("match", tree, model=model)
-        case.check(ask, expected, draw.k(), draw.where(), (tree, model), 1e-9)
+        case.check(ask, expected, draw.k(), draw.where(), (tree, model))
+
+
+@pytest.mark.parametrize("name", ["inference", "fuzzy"])
+def test_soft_match_of_plain_words(case, name):
+    """These have short cuts."""
+    collection = case.collection
+    for draw in case.draws(f"plain {name}", 1.5):
+        model, parameters = drawn_model(name, draw.random)
+        words = [*draw.words(draw.random.randint(1, 5)), draw.random.choice(["tea", "absent"])]
+        tree = draw.random.choice([And, Or])(tuple(map(Words, words)))
+        expected = plain.soft(
+            collection, tree, getattr(plain, f"soft_{name}")(collection, **parameters)
+        )
+        case.check(
+            asking("match", tree, model=model), expected, draw.k(), draw.where(), (tree, model)
+        )
 
 
 @pytest.mark.parametrize("name", ["bm25", "likelihood"])

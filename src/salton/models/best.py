@@ -44,32 +44,33 @@ class Best(Model):
 
     def weigh(self, query: Weights, statistics: Statistics) -> Weighting:
         """The first step only."""
-        return self._weighting(_damped(query), statistics)
+        return self._weighting(*_asked(query, statistics), statistics)
 
-    def _weighting(self, query: Weights, statistics: Statistics) -> Weighting:
-        rows = known(query, statistics)
-        occurrences = statistics.occurrences([stem for stem, _, _ in rows])
+    def _weighting(
+        self, boosts: Weights, holders: dict[str, int], statistics: Statistics
+    ) -> Weighting:
         weights = {
-            stem: boost * statistics.idf(holders) * (count / holders) ** self.burstiness
-            for (stem, boost, holders), count in zip(rows, occurrences, strict=True)
+            stem: boosts[stem]
+            * statistics.idf(holders[stem])
+            * (count / holders[stem]) ** self.burstiness
+            for stem, count in zip(boosts, statistics.occurrences(boosts), strict=True)
         }
         return Weighting(weights, Saturated(b=self.b))
 
     def _expanded(self, query: Weights, scope: Scope) -> Weighting:
-        statistics, weighting = scope.statistics, self.weigh(query, scope.statistics)
-        hits = scope.learning(self.documents).top(weighting).hits
-        if not len(hits):
-            return weighting
+        statistics = scope.statistics
+        boosts, holders = _asked(query, statistics)
+        hits = scope.learning(self.documents).top(self._weighting(boosts, holders, statistics)).hits
         table, named = scope.table(hits)
         strengths = centre(table, statistics)
-        chosen = np.argsort(-strengths, kind="stable")[
-            : min(self.stems, np.count_nonzero(strengths))
-        ]
-        expanded = _damped({stem: query[stem] for stem in weighting.weights})
-        shares = strengths[chosen] / strengths[chosen].sum() * sum(expanded.values())
-        for stem, share in zip(named(chosen), shares.tolist(), strict=True):
-            expanded[stem] = expanded.get(stem, 0.0) + share
-        return self._weighting(expanded, statistics)
+        chosen = np.argsort(-strengths, kind="stable")[: self.stems]
+        chosen = chosen[strengths[chosen] > 0]
+        stems, shares = named(chosen), strengths[chosen].tolist()
+        holders.update(zip(stems, np.asarray(table.holders)[chosen].tolist(), strict=True))
+        words, total = sum(boosts.values()), sum(shares)
+        for stem, share in zip(stems, shares, strict=True):
+            boosts[stem] = boosts.get(stem, 0.0) + words * share / total
+        return self._weighting(boosts, holders, statistics)
 
     def rank(self, query: Weights, scope: Scope) -> tuple[Weighting, Ranking]:
         weighting = self._expanded(query, scope)
@@ -86,5 +87,8 @@ class Best(Model):
         return weighting, scope.top(weighting)
 
 
-def _damped(query: Weights) -> dict[str, float]:
-    return {stem: min(boost, boost**0.5) for stem, boost in query.items()}
+def _asked(query: Weights, statistics: Statistics) -> tuple[dict[str, float], dict[str, int]]:
+    """The boost and the document frequency of each stem that the collection has."""
+    rows = known(query, statistics)
+    boosts = {stem: min(boost, boost**0.5) for stem, boost, _ in rows}
+    return boosts, {stem: holders for stem, _, holders in rows}

@@ -8,12 +8,13 @@ from functools import reduce
 import numpy as np
 
 from salton.models.model import check_number
-from salton.models.soft import Evaluation, SoftModel, any_stem, opposite
+from salton.models.soft import Evaluation, SoftModel, Summed, any_stem, opposite
+from salton.query.tree import And
 from salton.search.candidates import LEAST, Candidates, Degrees
 from salton.search.ranking import Ranking
 from salton.search.scope import Scope
 from salton.search.statistics import Statistics
-from salton.search.weighting import Saturated, Weighting, Weights
+from salton.search.weighting import Saturated, Shortfall, Weighting, Weights
 
 # Higher powers of small degrees would vanish in the whole numbers that the ranked loop sums.
 _HIGHEST_SUMMED_POWER = 2
@@ -60,15 +61,32 @@ class Fuzzy(SoftModel):
     def all_of(self, clauses: Iterator[Degrees], boosts: list[float]) -> Degrees:
         return opposite(self.any_of(map(opposite, clauses), boosts))
 
+    @property
+    def needs_all(self) -> bool:
+        return self.p == math.inf
+
+    @property
+    def _suits_ranked_loop(self) -> bool:
+        return self.p <= _HIGHEST_SUMMED_POWER or self.p == math.inf
+
+    def summed(self, operator: type, stems: list[str], statistics: Statistics) -> Summed | None:
+        if operator is not And and self._suits_ranked_loop:
+            return Summed(self.weigh(dict.fromkeys(stems, 1.0), statistics))
+        if self.p > _HIGHEST_SUMMED_POWER:
+            return None
+        weighting = Weighting(dict.fromkeys(stems, 1 / len(stems)), Shortfall(self.curve, self.p))
+        return Summed(weighting, lambda sums: opposite(np.abs(1 - sums) ** (1 / self.p)))
+
     def weigh(self, query: Weights, statistics: Statistics) -> Weighting:
-        """The p-th power of an OR is a sum over the stems. A maximum is not: see `rank`."""
+        """The p-th power of an OR is a sum over the stems."""
         weights = dict(zip(query, self._shares(list(query.values())), strict=True))
-        power = 1.0 if self.p == math.inf else self.p
-        return Weighting(weights, Saturated(power=power), root=power)
+        return Weighting(
+            weights, Saturated(power=1.0 if self.p == math.inf else self.p), root=self.p
+        )
 
     def rank(self, query: Weights, scope: Scope) -> tuple[Weighting, Ranking]:
         weighting = self.weigh(query, scope.statistics)
-        if self.p <= _HIGHEST_SUMMED_POWER:
+        if self._suits_ranked_loop:
             return weighting, scope.top(weighting)
         found = scope.holding(query)
         candidates = Candidates(scope.snapshot, found.bitmap, found.total)

@@ -8,10 +8,11 @@ from functools import reduce
 import numpy as np
 
 from salton.models.model import check_number, known
-from salton.models.soft import SoftModel, opposite
+from salton.models.soft import SoftModel, Summed, opposite
+from salton.query.tree import And
 from salton.search.candidates import Degrees
 from salton.search.statistics import Statistics
-from salton.search.weighting import Saturated, Weighting, Weights
+from salton.search.weighting import Belief, Saturated, Weighting, Weights
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,10 @@ class Inference(SoftModel):
         }
         return Weighting(weights, self.curve, self.default)
 
+    @property
+    def needs_all(self) -> bool:
+        return self.default == 0
+
     def degrees(self, saturations: Degrees, holders: int, statistics: Statistics) -> Degrees:
         saturations *= self._rise(holders, statistics) if holders else 0.0
         saturations += self.default
@@ -53,3 +58,21 @@ class Inference(SoftModel):
 
     def any_of(self, clauses: Iterator[Degrees], boosts: list[float]) -> Degrees:
         return opposite(self.all_of(map(opposite, clauses), boosts))
+
+    def summed(self, operator: type, stems: list[str], statistics: Statistics) -> Summed | None:
+        """The logarithm of a product is a sum."""
+        if not 0.01 <= self.default <= 0.5:  # Beyond, different sums could give one belief.
+            return None
+        absent, sign = (self.default, 1) if operator is And else (1 - self.default, -1)
+        rows = known(dict.fromkeys(stems, 1.0), statistics)
+        strengths = {
+            stem: sign * self._rise(holders, statistics) / absent for stem, _, holders in rows
+        }
+
+        def finish(sums: Degrees) -> Degrees:
+            products: Degrees = absent ** len(stems) * np.exp(sign * sums)
+            return products if operator is And else opposite(products)
+
+        return Summed(
+            Weighting(dict.fromkeys(strengths, sign), Belief(self.curve, strengths)), finish
+        )

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from salton.jit.arena import reset, take, with_arena
 from salton.jit.arrays import fill
 from salton.jit.compiler import entry, kernel
-from salton.jit.spans import F32, F64, I64
+from salton.jit.spans import F32, F64, I64, U32
 from salton.search.forward import Table
 from salton.search.statistics import Statistics
 from salton.search.stems import bm25_idf
@@ -20,6 +20,7 @@ from salton.search.weighting import Saturated
 
 # A document is its own neighbour with this weight, so one that is like no other keeps its score.
 OWN_WEIGHT = 0.1**3
+_DENSE_SHARE = 8
 
 
 @entry
@@ -57,46 +58,49 @@ def centre(table: Table, statistics: Statistics) -> NDArray[np.float64]:
 
 
 @kernel
-def _cosines(table: Table, weights: F32, arena: I64) -> F32:
-    """A square table, filled below its diagonal. Each row meets the earlier ones stem by stem."""
-    size, stems = len(table.lengths), table.stems
-    firsts, ends = (
-        take(arena, len(table.holders) + 1, np.uint32),
-        take(arena, len(table.holders), np.uint32),
-    )
+def _columns(table: Table, arena: I64) -> U32:
+    """Where each stem's column starts. One that many rows have gets a place for every row."""
+    size, firsts = len(table.lengths), take(arena, len(table.holders) + 1, np.uint32)
     fill(firsts, 0)
-    for index in range(len(stems)):
-        firsts[stems[index] + 1] += 1
-    for stem in range(len(ends)):
-        ends[stem] = firsts[stem]
-        firsts[stem + 1] += firsts[stem]
-    rows, values = take(arena, len(stems), np.uint32), take(arena, len(stems), np.float32)
-    cosines = take(arena, size * size, np.float32)
-    for row in range(size):
-        own = cosines[row * size : row * size + row]
-        fill(own, 0.0)
-        for index in range(table.starts[row], table.starts[row + 1]):
-            stem, weight = stems[index], weights[index]
-            end = ends[stem]
-            for earlier in range(firsts[stem], end):
-                own[rows[earlier]] += weight * values[earlier]
-            rows[end], values[end], ends[stem] = row, weight, end + 1
-    return cosines
+    for index in range(len(table.stems)):
+        firsts[table.stems[index] + 1] += 1
+    for stem in range(len(table.holders)):
+        count = firsts[stem + 1]
+        firsts[stem + 1] = firsts[stem] + (size if count * _DENSE_SHARE >= size else count)
+    return firsts
 
 
 @entry
 def _average(arena: I64, table: Table, weights: F32, scores: F64, means: F64) -> int:
+    """Each row meets the earlier ones, stem by stem."""
     reset(arena)
-    size, cosines = len(scores), _cosines(table, weights, arena)
-    totals = take(arena, size, np.float64)
+    size, firsts = len(scores), _columns(table, arena)
+    rows = take(arena, firsts[len(firsts) - 1], np.uint32)
+    values, counts = take(arena, len(rows), np.float32), take(arena, len(firsts), np.uint32)
+    cosines, totals = take(arena, size, np.float32), take(arena, size, np.float64)
+    fill(values, 0.0)
+    fill(counts, 0)
     for row in range(size):
+        fill(cosines[:row], 0.0)
+        for index in range(table.starts[row], table.starts[row + 1]):
+            stem, weight = table.stems[index], weights[index]
+            first = firsts[stem]
+            if firsts[stem + 1] - first == size:
+                for other in range(row):
+                    cosines[other] += weight * values[first + other]
+                values[first + row] = weight
+            else:
+                end = first + counts[stem]
+                for earlier in range(first, end):
+                    cosines[rows[earlier]] += weight * values[earlier]
+                rows[end], values[end] = row, weight
+                counts[stem] += 1
         mean, total, score = OWN_WEIGHT * scores[row], OWN_WEIGHT, scores[row]
         for other in range(row):
-            cosine = np.float64(cosines[row * size + other])
-            weight = float(cosine * cosine * cosine)
-            mean, total = mean + weight * scores[other], total + weight
-            means[other] += weight * score
-            totals[other] += weight
+            pull = float(np.float64(cosines[other])) ** 3
+            mean, total = mean + pull * scores[other], total + pull
+            means[other] += pull * score
+            totals[other] += pull
         means[row], totals[row] = mean, total
     for row in range(size):
         means[row] /= totals[row]

@@ -20,10 +20,19 @@ from salton.search.plan import Found
 from salton.search.planner import Planner
 from salton.search.program import Program
 from salton.search.statistics import Statistics
-from salton.search.weighting import Saturated
+from salton.search.weighting import Saturated, Weighting
 from salton.segment.reader import Snapshot
 
 _CONDITIONS = (tree.Equals, tree.Range, tree.Present, tree.Line)
+
+_MOST_SUMMED = 16
+
+
+class Summed(NamedTuple):
+    """The ranked loop finds the best sums, and `finish` turns them into degrees."""
+
+    weighting: Weighting
+    finish: Callable[[Degrees], Degrees] = np.asarray
 
 
 class SoftModel(Model):
@@ -34,6 +43,15 @@ class SoftModel(Model):
     def degrees(self, saturations: Degrees, holders: int, statistics: Statistics) -> Degrees:
         """How true a term is, given the curve at its frequencies. It may overwrite them."""
         return saturations
+
+    def summed(self, operator: type, stems: list[str], statistics: Statistics) -> Summed | None:
+        """A short cut, if a plain AND or OR of these stems rises with a sum over them."""
+        return None
+
+    @property
+    def needs_all(self) -> bool:
+        """Whether a plain AND of stems has degree 0 unless all are there."""
+        return False
 
     @abstractmethod
     def any_of(self, clauses: Iterator[Degrees], boosts: list[float]) -> Degrees: ...
@@ -67,6 +85,13 @@ class Clause(NamedTuple):
     clauses: list["Clause"]
     leaf: Stem | Matches | None = None
 
+    def plain_stems(self) -> list[str]:
+        """If the clause is one stem, or an AND or OR of a few different ones without boosts."""
+        clauses = self.clauses if self.operator in (tree.And, tree.Or) else [self]
+        plain = [each.leaf for each in clauses if each.boost == 1]
+        stems = dict.fromkeys(leaf.stem for leaf in plain if isinstance(leaf, Stem))
+        return list(stems) if len(stems) == len(clauses) <= _MOST_SUMMED else []
+
     def terms(self, positive: bool = True) -> Iterator[Stem | Matches]:
         """Those that are asked for, and not shunned."""
         if self.leaf and positive and (isinstance(self.leaf, Stem) or self.leaf.fields):
@@ -99,6 +124,8 @@ def _matches(snapshot: Snapshot, query: tree.Query, fields: Any) -> Matches:
     if fields is not None and type(query) is not tree.Near:
         names = (fields,) if isinstance(fields, str) else fields
         texts = tuple(name for name in names if schema.fields[name].kind == "text" and name != ID)
+        if not texts:
+            return Matches(found, [], None)
         aimed = tree.In(texts, query)
     if type(query) in _CONDITIONS:
         return Matches(found, [], None)

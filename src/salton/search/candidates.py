@@ -1,19 +1,24 @@
 """A set of documents as the rows of arrays, for scores that are not sums over stems."""
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from salton.jit.arena import reset, take
+from salton.jit.arrays import lower_bound
 from salton.jit.bits import count_bits, lowest_bit
 from salton.jit.compiler import entry, inline
 from salton.jit.spans import F64, I64, U8, U32, Records
 from salton.search.collector import in_order
-from salton.search.frequencies import holders_of, joined
+from salton.search.formula import Formula
+from salton.search.frequencies import holders_of, joined, rank_among
 from salton.search.program import Program, key_from
 from salton.search.proximity import CANDIDATES, count_matches
 from salton.search.ranked import Request
 from salton.search.ranking import Ranking
-from salton.search.stems import STEM, codes_of, open_stem
+from salton.search.stems import STEM, Stem, codes_of, open_stem
 from salton.segment.frequencies import unpack
 from salton.segment.handle import Handle, read_number
 from salton.segment.postings import LISTING_SLACK, bit_at, list_bits
@@ -24,46 +29,61 @@ Degrees = NDArray[np.float64]
 Norms = tuple[float, float]
 # Keeps a hit whose degree is too small for a float.
 LEAST = 2.0**-1000
+_RUN = 128
+# Looking a document up in a stem costs about as much as going through this many of its documents.
+_LOOKUP_COST = 12
+
+
+class _Rows(NamedTuple):
+    members: I64  # A bitmap.
+    before: U32  # By its words: how many members come earlier.
+    places: U32  # By row.
 
 
 @entry
-def _list_rows(members: I64, before: U32, places: U32) -> None:
+def _list_rows(rows: _Rows) -> None:
     count = 0
-    for word in range(len(members)):
-        before[word] = count
-        count = list_bits(members[word], word << 6, places, count)
+    for word in range(len(rows.members)):
+        rows.before[word] = count
+        count = list_bits(rows.members[word], word << 6, rows.places, count)
 
 
 @inline
-def _row_of(members: I64, before: U32, place: int) -> int:
-    return before[place >> 6] + count_bits(members[place >> 6] & (1 << (place & 63)) - 1)
+def _row_of(rows: _Rows, place: int) -> int:
+    return rows.before[place >> 6] + count_bits(rows.members[place >> 6] & (1 << (place & 63)) - 1)
+
+
+@inline
+def _saturation(segment: Handle, stem: Stem, rank: int, document: int, norms: Formula) -> float:
+    frequency, length = unpack(segment, codes_of(stem)[rank], document, stem.exceptions)
+    return frequency / (frequency + (norms.norm_base + norms.norm_slope * length))
 
 
 @entry
 def _saturate_stem(
-    arena: I64,
-    segments: Records[Handle],
-    members: I64,
-    before: U32,
-    keys: U8,
-    base: float,
-    slope: float,
-    out: F64,
+    arena: I64, segments: Records[Handle], rows: _Rows, keys: U8, norms: Formula, out: F64
 ) -> int:
     for place in range(len(segments)):
         reset(arena)
         segment, stem = segments[place], take(arena, 1, STEM)[0]
-        if open_stem(segment, key_from(keys, 0), stem, arena):
-            holders, codes, first = (
-                holders_of(segment, stem, arena),
-                codes_of(stem),
-                64 * segment.first_word,
-            )
+        if not open_stem(segment, key_from(keys, 0), stem, arena):
+            continue
+        first = 64 * segment.first_word
+        start, end = (
+            rows.before[segment.first_word],
+            lower_bound(rows.places, 0, first + segment.documents),
+        )
+        if (end - start) * _LOOKUP_COST < stem.size:
+            for row in range(start, end):
+                rank = rank_among(segment, stem, rows.places[row] - first)
+                if rank >= 0:
+                    out[row] = _saturation(segment, stem, rank, rows.places[row] - first, norms)
+        else:
+            holders = holders_of(segment, stem, arena)
             for rank in range(len(holders)):
-                if bit_at(members, first + holders[rank]):
-                    frequency, length = unpack(segment, codes[rank], holders[rank], stem.exceptions)
-                    row = _row_of(members, before, first + holders[rank])
-                    out[row] = frequency / (frequency + (base + slope * length))
+                if bit_at(rows.members, first + holders[rank]):
+                    row = _row_of(rows, first + holders[rank])
+                    out[row] = _saturation(segment, stem, rank, holders[rank], norms)
     return 0
 
 
@@ -87,11 +107,11 @@ def _count_in_field(
 
 
 @entry
-def _mark_rows(members: I64, before: U32, others: I64, out: F64) -> None:
-    for word in range(len(members)):
-        both = members[word] & others[word]
+def _mark_rows(rows: _Rows, others: I64, out: F64) -> None:
+    for word in range(len(others)):
+        both = rows.members[word] & others[word]
         while both:
-            out[_row_of(members, before, word << 6 | lowest_bit(both))] = 1.0
+            out[_row_of(rows, word << 6 | lowest_bit(both))] = 1.0
             both &= both - 1
 
 
@@ -107,10 +127,13 @@ class Candidates:
     """Row r stands for the document at `places[r]` in the snapshot's bitmaps."""
 
     def __init__(self, snapshot: Snapshot, members: Bitmap, count: int) -> None:
-        self.snapshot, self.members = snapshot, members
-        self._before = np.empty(len(members), np.uint32)
-        _list_rows(members, self._before, places := np.empty(count + LISTING_SLACK, np.uint32))
-        self.places = places[:count]
+        before, places = (
+            np.empty(len(members), np.uint32),
+            np.empty(count + LISTING_SLACK, np.uint32),
+        )
+        _list_rows((members, before, places))
+        self.snapshot, self.places = snapshot, places[:count]
+        self._rows = members, before, self.places
 
     def __len__(self) -> int:
         return len(self.places)
@@ -118,13 +141,13 @@ class Candidates:
     def within(self, documents: Bitmap) -> Degrees:
         """1 for each of the `documents`, and 0 for the others."""
         marks = np.zeros(len(self))
-        _mark_rows(self.members, self._before, documents, marks)
+        _mark_rows(self._rows, documents, marks)
         return marks
 
     def of_stem(self, stem: str, norms: Norms) -> Degrees:
         """tf / (tf + norm)"""
         out = np.zeros(len(self))
-        self.snapshot.run(_saturate_stem, self.members, self._before, joined([stem]), *norms, out)
+        self.snapshot.run(_saturate_stem, self._rows, joined([stem]), Formula(*norms), out)
         return out
 
     def of_matches(self, hits: Bitmap, fields: list[tuple[int, Program]], norms: Norms) -> Degrees:
@@ -142,8 +165,11 @@ class Candidates:
     def best(self, degrees: Degrees, request: Request) -> Ranking:
         """The first of those with a degree above 0. Ties go by id."""
         k = request.k
-        lowest = np.partition(degrees, -k)[-k] if 0 < k < len(degrees) else 0.0
-        rows = np.flatnonzero(degrees >= lowest if lowest > 0 else degrees > 0)
+        peaks = degrees
+        if len(degrees) > 4 * _RUN * k > 0:  # The k-th highest of these is high enough.
+            peaks = np.maximum.reduceat(degrees, np.arange(0, len(degrees), _RUN))
+        lowest = np.partition(peaks, -k)[-k] if 0 < k < len(peaks) else 0.0
+        rows = np.flatnonzero(degrees[: len(degrees) * (k > 0)] >= max(lowest, math.ulp(0.0)))
         chosen, k = degrees[rows], min(k, len(rows))
         # The kernel orders whole numbers, so each degree gives way to its place among them all.
         ascending, (hits, levels) = np.sort(chosen), np.empty((2, k), np.int64)

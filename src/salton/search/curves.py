@@ -3,8 +3,10 @@
 Every curve lies between 0 and 1, and is multiplied by the stem's weight. `strength` is a number
 for each stem, and `factor` and `peak` are numbers for each document.
 
+    POWER       s ** parameter, where s is tf / (tf + norm_base + norm_slope * length)
+    SHORTFALL   1 - (1 - s) ** parameter
+    BELIEF      ln(1 + strength * s) / ln(1 + strength)
     SHARE       tf / length
-    POWER       (tf / (tf + norm_base + norm_slope * length)) ** parameter
     SMOOTHED    ln(1 + strength * tf) / ln(1 + strength * MOST_FREQUENT)
     NATURAL     strength * factor * tf
     LOGARITHM   strength * factor * (1 + ln tf)
@@ -13,7 +15,8 @@ for each stem, and `factor` and `peak` are numbers for each document.
 
 A stored byte b says that tf / K0 < b / (255 - b) throughout a cluster, for the norm K0 that the
 segment was built with. A cluster's `reach` is the highest K0 * factor in it, so the product of the
-two bounds tf * factor. That gives each frequent stem a row of bytes for its curve.
+two bounds tf * factor. That gives each frequent stem a row of bytes for its curve. Where the
+factors took a pass over the segment, the same pass leaves exact rows, which are used instead.
 """
 
 import math
@@ -21,13 +24,14 @@ import math
 import numpy as np
 
 from salton.jit.arena import take
+from salton.jit.arrays import lower_bound
 from salton.jit.compiler import inline, kernel
-from salton.jit.spans import I64, U8, Records, address_of, record_dtype, span_at
+from salton.jit.spans import F64, I64, U8, Records, address_of, record_dtype, span_at
 from salton.search.stems import Stem
 from salton.segment.frequencies import HIGHEST_IMPACT
 from salton.segment.handle import Handle, clusters_of, read_number
 
-SHARE, POWER, SMOOTHED, NATURAL, LOGARITHM, AUGMENTED, BINARY = range(7)
+POWER, SHORTFALL, BELIEF, SHARE, SMOOTHED, NATURAL, LOGARITHM, AUGMENTED, BINARY = range(9)
 MOST_FREQUENT = 2.0**32
 # A stem's table holds its strength, then its scores for the frequencies below this.
 _TABLE = 10
@@ -40,12 +44,14 @@ class Curve:
     parameter: float  # The power, or the length at which the penalty is ln 2.
     penalty: float  # Each document loses penalty * ln(1 + length / parameter).
     strengths: int  # The address of a float64 for each stem.
-    arrays: int  # The address of three more for each segment: factors, peaks and reaches.
+    arrays: int  # The address of ARRAYS more for each segment, or 0 where there is none.
     scale: float  # Set by `prepare`: the unit of the summed scores.
 
 
 CURVE = record_dtype(Curve)
-FACTORS, PEAKS, REACHES = range(3)
+# A float32 for each document; likewise; a float32 for each cluster; the exact rows, one after
+# another; and as int64, their count and then where in the segment each one's stored row is.
+FACTORS, PEAKS, REACHES, ROWS, ROW_OFFSETS, ARRAYS = range(6)
 
 
 @inline
@@ -55,9 +61,14 @@ def curve_at(address: int) -> Curve:
 
 
 @inline
-def _number(segment: Handle, curve: Curve, array: int, place: int) -> float:
-    address = span_at(curve.arrays + 24 * segment.place, 3, np.int64)[array]
-    return float(span_at(address, segment.documents, np.float32)[place])
+def _array(segment: Handle, curve: Curve, array: int) -> int:
+    address: int = span_at(curve.arrays + 8 * ARRAYS * segment.place, ARRAYS, np.int64)[array]
+    return address
+
+
+@inline
+def _number(segment: Handle, curve: Curve, array: int, document: int) -> float:
+    return float(span_at(_array(segment, curve, array), segment.documents, np.float32)[document])
 
 
 @kernel
@@ -78,20 +89,24 @@ def _by_frequency(kind: int, strength: float, frequency: float) -> float:
 
 
 @inline
-def _raised(value: float, power: float) -> float:
-    return value * value if power == 2 else math.pow(value, power)
+def _by_saturation(curve: Curve, table: F64, saturation: float) -> float:
+    if curve.kind == BELIEF:
+        return math.log1p(table[0] * saturation) * table[1]
+    value = saturation if curve.kind == POWER else 1 - saturation
+    value = value * value if curve.parameter == 2 else math.pow(value, curve.parameter)
+    return value if curve.kind == POWER else 1 - value
 
 
 @inline
 def curved_score(
     segment: Handle, curve: Curve, stem: Stem, document: int, frequency: int, divisor: float
 ) -> int:
-    """`divisor` is the length for SHARE, and tf plus the norm for POWER."""
+    """`divisor` is the length for SHARE, and else tf plus the norm."""
     if curve.kind == SHARE:
         return int(stem.weight * (frequency / divisor)) + 1
-    if curve.kind == POWER:
-        return int(stem.weight * _raised(frequency / divisor, curve.parameter)) + 1
     table = span_at(stem.table, _TABLE, np.float64)
+    if curve.kind < SHARE:
+        return int(stem.weight * _by_saturation(curve, table, frequency / divisor)) + 1
     if curve.kind == AUGMENTED:
         value = table[0] * grown(AUGMENTED, frequency, _number(segment, curve, PEAKS, document))
     elif frequency < _TABLE:
@@ -121,26 +136,38 @@ def _scale_row(stored: U8, reaches: int, factor: float, row: U8) -> None:
         row[cluster] = int(np.int32(bound)) + (stored[cluster] != 0)
 
 
+@inline
+def byte_above(value: float) -> int:
+    """In 255ths, with room for rounding."""
+    return min(int(HIGHEST_IMPACT * _MARGIN * value) + 1, HIGHEST_IMPACT)
+
+
 @kernel
-def _bound_row(segment: Handle, curve: Curve, stem: Stem, growth: float, arena: I64) -> None:
-    clusters = clusters_of(segment.documents, segment.cluster_bits)
+def _bounding_row(segment: Handle, curve: Curve, stem: Stem, growth: float, arena: I64) -> int:
+    clusters, kind = clusters_of(segment.documents, segment.cluster_bits), curve.kind
+    if kind > SMOOTHED and _array(segment, curve, ROWS):
+        first = _array(segment, curve, ROW_OFFSETS)
+        offsets = span_at(first + 8, span_at(first, 1, np.int64)[0], np.int64)
+        place = lower_bound(offsets, 0, stem.row - segment.address)
+        return _array(segment, curve, ROWS) + clusters * place
     stored, row = span_at(stem.row, clusters, np.uint8), take(arena, clusters, np.uint8)
-    stem.row, strength = address_of(row), span_at(stem.table, 1, np.float64)[0]
-    if curve.kind != POWER:
-        reaches = span_at(curve.arrays + 24 * segment.place, 3, np.int64)[REACHES]
-        _scale_row(stored, reaches, 1.0 if curve.kind == SMOOTHED else 255 * strength, row)
+    table = span_at(stem.table, _TABLE, np.float64)
+    if kind >= SHARE:
+        factor = 1.0 if kind == SMOOTHED else HIGHEST_IMPACT * table[0]
+        _scale_row(stored, _array(segment, curve, REACHES), factor, row)
         stored = row
-    if curve.kind == POWER or curve.kind == SMOOTHED:
+    if kind < SHARE or kind == SMOOTHED:
         bytes_of = take(arena, HIGHEST_IMPACT + 1, np.uint8)
         bytes_of[0], bytes_of[HIGHEST_IMPACT] = 0, HIGHEST_IMPACT
         for byte in range(1, HIGHEST_IMPACT):
-            if curve.kind == POWER:
-                bound = _raised(min(byte * growth / HIGHEST_IMPACT, 1.0), curve.parameter)
-            else:  # The byte is 1 + the highest frequency.
-                bound = _by_frequency(SMOOTHED, strength, byte - 1)
-            bytes_of[byte] = min(int(HIGHEST_IMPACT * bound * _MARGIN) + 1, HIGHEST_IMPACT)
+            if kind == SMOOTHED:  # The byte is 1 + the highest frequency.
+                bound = _by_frequency(SMOOTHED, table[0], byte - 1)
+            else:
+                bound = _by_saturation(curve, table, min(byte * growth / HIGHEST_IMPACT, 1.0))
+            bytes_of[byte] = byte_above(bound)
         for cluster in range(clusters):
             row[cluster] = bytes_of[stored[cluster]]
+    return address_of(row)
 
 
 @kernel
@@ -154,5 +181,7 @@ def prepare(segment: Handle, curve: Curve, stems: Records[Stem], growth: float, 
             stem.table, table[0] = address_of(table), strengths[index]
             for frequency in range(1, _TABLE):
                 table[frequency] = _by_frequency(curve.kind, strengths[index], frequency)
+            if curve.kind == BELIEF:
+                table[1] = 1 / math.log1p(strengths[index])
             if stem.row:
-                _bound_row(segment, curve, stem, growth, arena)
+                stem.row = _bounding_row(segment, curve, stem, growth, arena)

@@ -227,7 +227,8 @@ def _forward(snapshot: Snapshot, dropped: frozenset[str]) -> _Forward | None:
 
 def stem_table(snapshot: Snapshot, hits: Integers, statistics: Statistics) -> Named:
     dropped = snapshot.schema.analyzer.stop_stems
-    forward = _forward(snapshot, dropped) if isinstance(statistics, OwnStatistics) else None
+    is_own = isinstance(statistics, OwnStatistics)
+    forward = _forward(snapshot, dropped) if is_own and len(hits) else None
     if forward is None:
         counted = [stem_counts(snapshot.schema, snapshot.document(hit)) for hit in hits.tolist()]
         for hit, (_, length) in zip(hits.tolist(), counted, strict=True):

@@ -109,14 +109,15 @@ def _look_up(arena: I64, segments: Records[Handle], keys: U8, documents: I64, ta
             for column in range(len(documents) if open_stem(segment, key, stem, arena) else 0):
                 if documents[column] >> HIT_BITS == place:
                     document = documents[column] & HIT_MASK
-                    rank = _rank_among(segment, stem, document)
+                    rank = rank_among(segment, stem, document)
                     if rank >= 0:
                         table[row + column] = frequency_at(segment, stem, rank, document)
     return 0
 
 
 @kernel
-def _rank_among(segment: Handle, stem: Stem, document: int) -> int:
+def rank_among(segment: Handle, stem: Stem, document: int) -> int:
+    """The place of a document among an opened stem's, or -1."""
     if stem.bitmap:
         bitmap = bitmap_at(stem.bitmap, segment.documents)
         line_ranks = span_at(stem.line_ranks, lines_for(segment.documents), np.uint32)

@@ -1,7 +1,7 @@
 """One search as a ranking model sees it: the documents in play, and the way to the best of them."""
 
+import math
 from collections.abc import Collection
-from copy import copy
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from salton.search.forward import Named, stem_table
 from salton.search.frequencies import frequencies_in
 from salton.search.plan import AllOf, Found
 from salton.search.planner import Planner
-from salton.search.ranked import NO_BUDGET, Filter, Request
+from salton.search.ranked import HEAD, NO_BUDGET, Filter, Request
 from salton.search.ranking import UNFILTERED, Ranking, rank
 from salton.search.statistics import OwnStatistics, Statistics
 from salton.search.weighting import Weighting, Weights
@@ -41,22 +41,24 @@ class Scope:
     ) -> None:
         self.snapshot, self.request, self.only = snapshot, request, only
         self.statistics = statistics or OwnStatistics(snapshot)
-        # The last answer over all documents, which a model often asks for again. Copies share it.
+        # The last answer over all documents, which a model often asks for again. It is shared.
         self._answered: list[tuple[Weighting, int, Ranking]] = []
+
+    def _other(self, k: int, only: Filter, budget: int) -> "Scope":
+        k, request = min(k, self.snapshot.documents), self.request
+        id_tag = self.snapshot.schema.fields[ID].tag(VALUES) if k else 0
+        request = request._replace(k=k, id_tag=id_tag, budget=budget)
+        scope = Scope(self.snapshot, request, only, self.statistics)
+        scope._answered = self._answered
+        return scope
 
     def first(self, k: int) -> "Scope":
         """The same documents, of which the best `k` are wanted."""
-        scope, k = copy(self), min(k, self.snapshot.documents)
-        id_tag = self.snapshot.schema.fields[ID].tag(VALUES) if k else 0
-        scope.request = self.request._replace(k=k, id_tag=id_tag)
-        return scope
+        return self._other(k, self.only, self.request.budget)
 
     def learning(self, k: int, filtered: bool = False) -> "Scope":
         """For a first answer to learn from: exactly the best `k`, of all documents by default."""
-        scope = self.first(k)
-        scope.request = scope.request._replace(budget=NO_BUDGET)
-        scope.only = self.only if filtered else UNFILTERED
-        return scope
+        return self._other(k, self.only if filtered else UNFILTERED, NO_BUDGET)
 
     @property
     def schema(self) -> Schema:
@@ -96,6 +98,8 @@ class Scope:
 
     def _ranked(self, weighting: Weighting) -> Ranking:
         snapshot, only = self.snapshot, self.only
+        if weighting.root == math.inf:
+            return self._highest(weighting)
         counting = {stem: weight for stem, weight in weighting.weights.items() if weight}
         weights, formula, _borrowed = weighting.curve.lowered(counting, snapshot, self.statistics)
         total = sum(map(abs, weights.values()))
@@ -112,6 +116,21 @@ class Scope:
         if weighting.root != 1:
             scores = np.maximum(scores, 0) ** (1 / weighting.root)
         return Ranking(scores, hits, head)
+
+    def _highest(self, weighting: Weighting) -> Ranking:
+        """One of the best hits is also among the best for the stem that gives it its score."""
+        alone = [{stem: weight} for stem, weight in weighting.weights.items()] or [{}]
+        rankings = [self._ranked(Weighting(each, weighting.curve)) for each in alone]
+        scores = np.concatenate([each.scores for each in rankings])
+        hits = np.concatenate([each.hits for each in rankings])
+        order = np.argsort(-scores)
+        order = order[np.unique(hits[order], return_index=True)[1]]
+        if len(self.snapshot.segments) > 1:  # Only within one are hits in the order of their ids.
+            order = order[np.argsort(np.array(self.ids(hits[order]), object))]
+        order = order[np.argsort(-scores[order], kind="stable")[: self.request.k]]
+        _, opened, scanned, complete = zip(*(each.head[:HEAD] for each in rankings), strict=True)
+        work = min(sum(opened), self.snapshot.clusters), min(sum(scanned), self.snapshot.documents)
+        return Ranking(scores[order], hits[order], (len(order), *work, all(complete)))
 
     def holding(self, stems: Weights, checked: bool = True) -> Found:
         """Every hit for these stems. Unless `checked`, the filter's checks are still to do."""

@@ -64,6 +64,31 @@ class Saturated(NamedTuple):
         return _curved(weights, curves.POWER, [1.0] * len(weights), (), self.power, 0.0, norms)
 
 
+class Shortfall(NamedTuple):
+    """1 - (1 - s) ** power, where s is the saturated frequency."""
+
+    saturated: Saturated
+    power: float
+
+    def lowered(self, weights: Weights, snapshot: Snapshot, statistics: Statistics) -> Lowered:
+        norms = self.saturated.norms(statistics)
+        return _curved(weights, curves.SHORTFALL, [1.0] * len(weights), (), self.power, 0.0, norms)
+
+
+class Belief(NamedTuple):
+    """ln(1 + strength * s), where s is the saturated frequency. No strength is 0, or below -1."""
+
+    saturated: Saturated
+    strengths: Weights
+
+    def lowered(self, weights: Weights, snapshot: Snapshot, statistics: Statistics) -> Lowered:
+        strengths = [self.strengths[stem] for stem in weights]
+        scaled = {stem: weights[stem] * math.log1p(self.strengths[stem]) for stem in weights}
+        return _curved(
+            scaled, curves.BELIEF, strengths, saturation=self.saturated.norms(statistics)
+        )
+
+
 class Relative(NamedTuple):
     """tf / length"""
 
@@ -124,12 +149,13 @@ def grown(letter: str, frequency: float, peak: float) -> float:
 class Weighting(NamedTuple):
     """A score is (constant + the sum of each stem's weight times the curve) ** (1 / root).
 
+    If the root is inf, it is the highest of those products instead, and weights must be above 0.
     A hit of free text has at least one of the stems, whatever its weight. This is plain data:
     shards that are given the same weighting and statistics score alike.
     """
 
     weights: Weights
-    curve: Saturated | Relative | Smoothed | Smart = Saturated()
+    curve: Saturated | Shortfall | Belief | Relative | Smoothed | Smart = Saturated()
     constant: float = 0.0
     root: float = 1.0
     # By id: other scores for the best few documents of the collection, none below the last's own.
