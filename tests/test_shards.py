@@ -4,6 +4,7 @@ import inspect
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
+from random import Random
 
 import generate
 import pytest
@@ -271,6 +272,9 @@ UNLIKE = {
     "one file": ({"a.jsonl": [*rows(1, 1), {"text": "tea"}]}, {}),
     "declared ids": ({"a.jsonl": rows(1, 1), "b.jsonl": rows(2, 2)}, {"fields": {"id": "text"}}),
     "defaults": ({"a.jsonl": rows(1, None), "b.jsonl": rows(2, "tea")}, {"default_fields": ["x"]}),
+    "nested first": ({"a.jsonl": rows(1, {"y": 1}), "b.jsonl": rows(2, "2020-01-31")}, {}),
+    "later advice": ({"a.jsonl": rows(1, [0.5]), "b.jsonl": rows(2, "2020-01-31")}, {}),
+    "table later": ({"a.jsonl": rows(1, {"y": "tea"}), "b.csv": "id,x.y\n2,7\n"}, {}),
     "records first": ({"a.ris": RECORD.format("tea"), "b.jsonl": rows(2, 5, key="title")}, {}),
     "repeats": ({"a.jsonl": rows(1, 1, 2), "b.jsonl": rows(2, 2, 3)}, {}),
     "replace": ({"a.jsonl": rows(1, 1, 2), "b.jsonl": rows(2, 5, 3)}, {"replace": True}),
@@ -295,7 +299,7 @@ def assert_built_alike(path, sources, **options):
     sharded = ShardedIndex.build(path, sources, shards=3, **options)
     single, report = one_index(sources, **options)
     for shard in sharded.shards:
-        assert salton.Index.open(shard)._schema().fields == single._schema().fields
+        assert salton.Index.open(shard).info()["fields"] == single.info()["fields"]
     documents = {document["id"]: document for document in single.stream()}
     assert {document["id"]: document for document in sharded.stream()} == documents
     assert all(sharded.get(id) == document for id, document in documents.items())
@@ -310,6 +314,30 @@ def assert_built_alike(path, sources, **options):
 def test_shards_agree_on_the_schema_of_one_index(tmp_path, case):
     files, options = UNLIKE[case]
     assert_built_alike(tmp_path / "index", write_files(tmp_path / "files", files), **options)
+
+
+VALUES = [None, 1, 2.5, "7", "tea", "2020-01-31", True, ["tea pot"], [1], [0.5], {"y": "tea"}]
+
+
+@pytest.mark.parametrize("seed", range(RUNS))
+def test_random_files_give_one_schema_or_one_error(tmp_path, seed):
+    random, files = Random(seed), {}
+    for number in range(random.randint(2, 5)):
+        key, value = random.choice(["x", "x", "X", "x.y", "volume"]), random.choice(VALUES)
+        id = random.choice([number, number, number, f"d{number}", 0])
+        if random.random() < 0.3:
+            files[f"{number}.csv"] = f"id,text,{key}\n{id},tea,{'' if value is None else value}\n"
+        else:
+            files[f"{number}.jsonl"] = [{"id": id, "text": "tea", key: value}]
+    sources = write_files(tmp_path / "files", files)
+    options = random.choice([{}, {"replace": True}, {"replace": True, "skip_bad": True}])
+    try:
+        one_index(sources, **options)
+    except salton.InputError:
+        with pytest.raises(salton.InputError):
+            ShardedIndex.build(tmp_path / "index", sources, shards=2, **options)
+    else:
+        assert_built_alike(tmp_path / "index", sources, **options)
 
 
 def test_every_kind_of_sample_file(tmp_path):

@@ -18,6 +18,10 @@ def _takes_the_same(one: KnownField, other: KnownField) -> bool:
     return (one.kind, one.declared) == (other.kind, other.declared)
 
 
+def _parents(name: str) -> list[str]:
+    return [name[:end] for end, character in enumerate(name) if character == "."]
+
+
 def _stands(reading: Reading, before: Schema) -> bool:
     """Whether reading with the schema `before` would have given the same."""
     if reading.given.fields == before.fields:
@@ -26,16 +30,13 @@ def _stands(reading: Reading, before: Schema) -> bool:
         return False
     if not reading.given.fields.keys() <= before.fields.keys():
         return False
-    # The keys inside a field that is declared as stored do not become fields.
-    closed = tuple(
-        f"{name}."
-        for name, field in before.fields.items()
-        if field.kind == "stored" and field.declared
-    )
+    # Whether `a` and `a.b` are fields, and of what kind, can depend on which came first.
+    unseen = before.fields.keys() - reading.given.fields.keys()
+    outer = {parent for name in unseen for parent in _parents(name)}
     return all(
         _takes_the_same(field, before.fields[name])
         if name in before.fields
-        else not name.startswith(closed)
+        else name not in outer and unseen.isdisjoint(_parents(name))
         for name, field in reading.learnt.fields.items()
     )
 

@@ -15,7 +15,7 @@ from salton.formats.reading import joined
 from salton.formats.repeats import Repeats
 from salton.index import Index
 from salton.indexing.writer import Added
-from salton.sources import BATCH_BYTES, Batch, Source
+from salton.sources import BATCH_BYTES, KEY_BYTES, Batch, Source
 from salton.storage.files import storage_errors
 
 
@@ -43,7 +43,8 @@ class _Spilled(Source):
             if not self._run.options.get("replace"):
                 part = self.repeats.filter(file, part, file.holds_records)
             parts.append((file, part))
-            if (size := size + part.size) >= BATCH_BYTES:
+            size += part.size + KEY_BYTES * sum(map(len, part.documents))
+            if size >= BATCH_BYTES:
                 yield joined(parts)
                 parts, size = [], 0
         yield joined(parts)

@@ -1,7 +1,7 @@
 """Files and folders as one stream of documents."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 from typing import Unpack
@@ -47,16 +47,23 @@ class Files(Source):
     def batches_for(self, schema: Schema | None) -> Iterator[Batch]:
         self._run.schema = schema
         parts: list[tuple[InputFile, Part]] = []
+        advised: set[str] = set()
+        known = schema.fields if schema else {}
         size = 0
         for file, part in self._checked(self._surveyed()):
-            if parts and not self._share_fields(file, parts[0][0]):
+            # Fields are fixed by their first values, wherever a batch happens to end. So a reader
+            # starts after other formats are indexed, and its advice binds no earlier file's keys.
+            is_new = any(name not in advised and name not in known for name in file.fields)
+            if parts and (is_new or not self._share_fields(file, parts[0][0])):
                 yield self._advised(parts)
-                parts, size = [], 0
-            parts.append((file, part))
-            size += part.size + KEY_BYTES * sum(map(len, part.documents))
+                parts, advised, size = [], set(), 0
+            if part.documents:
+                parts.append((file, part))
+                advised.update(file.fields)
+                size += part.size + KEY_BYTES * sum(map(len, part.documents))
             if size >= BATCH_BYTES:
                 yield self._advised(parts)
-                parts, size = [], 0
+                parts, advised, size = [], set(), 0
         if parts:
             yield self._advised(parts)
 
@@ -117,7 +124,7 @@ class Files(Source):
         if is_empty and not file.has_skips:
             file.note("it holds no records")
 
-    def _identified(self, files: Found) -> Iterator[tuple[InputFile, Part]]:
+    def _identified(self, files: Iterable[InputFile]) -> Iterator[tuple[InputFile, Part]]:
         for file in files:
             stable = None
             try:
@@ -162,17 +169,19 @@ class Files(Source):
             screen = Screen(self._run.schema)
         can_replay = not screen and all(format.holds == "rows" for format in files.values())
         repeats = Repeats((lambda: self._identified(files)) if can_replay else None)
-        for file, part in self._identified(files):
-            if screen:
-                self.fields = file.fields
-                part = screen.filter(file, part, self)
-            whole = part
-            if not options.get("replace"):
-                part = repeats.filter(file, part, file.holds_records)
-            if file.ids is not None:
-                file.ids += map(id_of, whole.documents)
-            if part.documents:
-                yield file, part
+        for file in files:
+            yield file, Part([], [], 0)  # Says that the file is about to be read.
+            for _, part in self._identified([file]):
+                if screen:
+                    self.fields = file.fields
+                    part = screen.filter(file, part, self)
+                whole = part
+                if not options.get("replace"):
+                    part = repeats.filter(file, part, file.holds_records)
+                if file.ids is not None:
+                    file.ids += map(id_of, whole.documents)
+                if part.documents:
+                    yield file, part
         self._run.notes |= dict.fromkeys(notes_on_repeats(repeats.identical, repeats.versions))
 
 
