@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from salton.distributed.actions import Best
 from salton.search.sorting import in_order
 
-
 # The numbers of `Work`; and scores, ids and those. A large batch is quicker with plain tuples.
 Counts = tuple[int, int, int]
 Merged = tuple[NDArray[np.float64], list[Any], Counts]
