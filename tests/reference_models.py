@@ -161,7 +161,7 @@ def fuzzy(c, query, p=2):
     return c.each(score), query
 
 
-def best(c, query, b=0.6, burstiness=0.75, documents=10, stems=20, neighbours=200, smoothing=0.5):
+def best(c, query, b=0.6, burstiness=0.75, documents=10, stems=20, neighbours=150, smoothing=0.4):
     def ranked(asked):
         weights = {
             stem: boost * c.idf(stem) * (c.cf[stem] / c.df[stem]) ** burstiness

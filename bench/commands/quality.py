@@ -29,7 +29,7 @@ GRID = {
     "b": (0.45, 0.6, 0.75),
     "burstiness": (0, 0.75, 1.5),
     "stems": (10, 20, 40),
-    "smoothing": (0.25, 0.5, 0.75),
+    "smoothing": (0.2, 0.4, 0.6),
 }
 
 # By measure.

@@ -32,8 +32,8 @@ class Best(Model):
     burstiness: float = 0.75
     documents: int = 10
     stems: int = 20
-    neighbours: int = 200
-    smoothing: float = 0.5
+    neighbours: int = 150
+    smoothing: float = 0.4
 
     def __post_init__(self) -> None:
         check_number("b", self.b, 0.0, 1.0)
