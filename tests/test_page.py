@@ -178,6 +178,10 @@ def test_models_and_blind_feedback(page, index):
     expect_hits(page, index.search("study tide", model="share"))
     page.get_by_label("Add words from the top hits").check()
     expect_hits(page, index.search("study tide", model="share", feedback=10))
+    visit(page, mode="boolean", q="tea AND study", model="fuzzy")
+    expect(page.locator("#notes")).to_contain_text("near misses")
+    page.get_by_label("Free text").check()
+    expect(page.locator("#model")).to_have_value("bm25")
 
 
 def test_the_keyboard_marks_and_opens_hits_for_feedback(page, index):

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
 from decimal import Decimal
 
-import httpx
+import httpx2
 import numpy as np
 import pytest
 import schemathesis
@@ -43,7 +43,7 @@ def server(index):
 @pytest.fixture(scope="module")
 def client(server):
     headers = {"Authorization": f"Bearer {TOKEN}"}
-    with httpx.Client(
+    with httpx2.Client(
         base_url=f"{server.url}/api", headers=headers, timeout=120, trust_env=False
     ) as opened:
         yield opened
@@ -104,9 +104,9 @@ def test_the_other_verbs_are_the_library_s(index, client, ask):
     assert ask("match", k=0)["total"] == len(index)
     explained = ask("explain", match={"q": "tea AND hive"}, id="r000")
     assert explained["text"] == str(index.explain("tea AND hive", "r000"))
-    explained = ask("explain", search={"q": "tea", "b": 0.5}, id="r000")
-    [hit] = index.search("tea", b=0.5, where={"id": "r000"})
-    assert explained["details"]["document"]["score"] == hit.score
+    explained = ask("explain", search={"q": "tea", "model": "vector"}, id="r000")
+    [hit] = index.search("tea", model="vector", where={"id": "r000"})
+    assert explained["details"]["document"]["score"] == pytest.approx(hit.score)
 
 
 def test_a_strategy_gives_counts_and_the_hits_of_a_line(index, ask):

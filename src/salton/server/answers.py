@@ -152,8 +152,11 @@ class Deleted:
 
 @dataclass
 class Model:
+    """A `soft` one also finds the documents that meet a Boolean query in part."""
+
     name: str
     about: str
+    soft: bool
 
 
 @dataclass

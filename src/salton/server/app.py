@@ -66,9 +66,7 @@ def _add_routes(app: FastAPI, service: Service, settings: Settings) -> None:
     _route(app, "GET", operations.info, service.read)
     _route(app, "GET", layout.page, service.read_with_settings)
     file: dict[int | str, dict[str, Any]] = {200: {"content": {"application/octet-stream": {}}}}
-    route = app.post(
-        "/api/export", response_class=Response, responses=file, operation_id="export"
-    )
+    route = app.post("/api/export", response_class=Response, responses=file, operation_id="export")
     route(service.export)
     for operation in operations.WRITING if settings.write else ():
         _route(app, "POST", operation, service.write)

@@ -81,9 +81,12 @@ def _named(fields: Iterable[_Sampled], wanted: Iterable[str]) -> list[str]:
 
 
 def _models() -> list[answers.Model]:
-    from salton.models import MODELS
+    from salton.models import MODELS, SoftModel
 
-    return [answers.Model(name, _ABOUT_MODELS.get(name, "")) for name in MODELS]
+    return [
+        answers.Model(name, _ABOUT_MODELS.get(name, ""), issubclass(model, SoftModel))
+        for name, model in MODELS.items()
+    ]
 
 
 def page(index: Index, settings: Settings) -> answers.Page:

@@ -120,6 +120,8 @@ def explain(index: Index, asked: requests.Explain) -> answers.Explanation:
     """Say what each clause finds, and why a document is a hit or none"""
     if (query := asked.search or asked.match) is None:
         raise QueryError("give the query to explain, as search or as match")
+    if asked.search and (asked.search.stopwords is not None or not asked.search.thesaurus):
+        raise QueryError("explain always uses the index's stop words and thesaurus")
     [id] = [None] if asked.id is None else typed_ids(index, [asked.id])
     options = options_of(index, query)
     found = index.explain(query_of(query), id, ranked=query is asked.search, **options)

@@ -17,7 +17,7 @@ import { showFeedback } from "./feedback.js";
 import { isBrowsing, part, showGroups } from "./groups.js";
 import { page, PAGE_SIZE, prepareHits, showHits, showPages } from "./hits.js";
 import { asking, box, prepareQuery, showFault, showQuery } from "./query.js";
-import { brief, filters, question } from "./question.js";
+import { brief, filters, model, question } from "./question.js";
 import { link, mode, NEW_HITS, state, watch } from "./state.js";
 import { showStrategy } from "./strategy.js";
 
@@ -40,6 +40,10 @@ function notes({ verb, body, whole }, total, suggestion) {
         ". ",
         link({ ...NEW_HITS, like: null }, {}, "Back to the search"),
       ),
+    verb === "match" &&
+      !whole &&
+      model().soft &&
+      note(`The model ${model().name} also lists near misses, which meet the query only in part.`),
     suggestion && note("Did you mean ", link(asking(suggestion), {}, suggestion), "?"),
     ranked.length > 0 &&
       note(`Ranked with your feedback on ${counted(ranked.length, "document")}.`),

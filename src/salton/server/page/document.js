@@ -55,7 +55,7 @@ function reasons({ verb, body, whole }, id) {
 async function fetched(ask, { verb, body, whole }, id) {
   const only = { where: { id: typed("id", id) }, k: 1, highlight: layout.with_words };
   if (!whole && verb !== "similar") {
-    const plain = { q: body.q, lines: body.lines, line: body.line };
+    const plain = { q: body.q, model: body.model, lines: body.lines, line: body.line };
     const found = await ask(verb, { ...plain, ...only }).catch(() => null);
     if (found?.hits.length) return found.hits[0];
   }

@@ -134,7 +134,8 @@ export function showQuery() {
 function changeMode({ target }) {
   // A strategy's lines make no sense as one query. The way back is the browser's.
   const q = box().value.includes("\n") ? "" : box().value;
-  go({ ...asking(q), mode: target.value === "text" ? null : target.value });
+  // A model that was tried on free text must not soften a Boolean query.
+  go({ ...asking(q), model: null, mode: target.value === "text" ? null : target.value });
   showQuery();
 }
 
