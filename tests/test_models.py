@@ -233,6 +233,13 @@ def test_explain_gives_the_score_of_the_search(drinks, model, taught):
     assert not drinks.explain("tea milk", "f", ranked=True, model=model, **taught).document.is_hit
 
 
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("query", ["tea OR milk", "tea* NOT green", "year:2020..2021"])
+def test_explain_gives_the_score_of_the_match(drinks, model, query):
+    for hit in drinks.match(query, model=model):
+        assert drinks.explain(query, hit.id, model=model).document.score == hit.score
+
+
 def test_explain_names_what_feedback_added(drinks):
     text = str(drinks.explain("jasmine", "e", ranked=True, model="best"))
     assert "Stems added by feedback: tea." in text

@@ -209,7 +209,7 @@ def test_stored_documents_and_turned_postings_give_one_table(case):
     own = OwnStatistics(snapshot)
     read, names = forward.stem_table(snapshot, hits, own.copied())
     turned, turned_names = forward.stem_table(snapshot, hits, own)
-    assert forward._Forward in snapshot.cache
+    assert snapshot.cache[forward._Forward]
     assert [column.tolist() for column in turned] == [column.tolist() for column in read]
     assert turned_names(turned.stems) == names(read.stems)
 

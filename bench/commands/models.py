@@ -14,12 +14,13 @@ from pathlib import Path
 import salton
 from bench import options as shared
 from bench import report
-from bench.cells import query_cells
+from bench.cells import Sampler, make_cell, query_cells
+from bench.corpus import Corpus
 from bench.engines import Way
 from bench.engines import salton as ours
 from bench.files import progress
 from bench.timing import measure, seconds
-from bench.workload import Cell
+from bench.workload import Cell, boolean_query, node
 
 BASE = "bm25"
 MODELS = (
@@ -45,11 +46,16 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--models", nargs="+", default=MODELS, metavar="MODEL")
 
 
-def _cells(options: Namespace, corpus: shared.Corpus) -> dict[str, Cell]:
+def _cells(options: Namespace, corpus: Corpus) -> dict[str, Cell]:
     cells = query_cells(corpus, options.queries_per_cell, options.seed, options.data)
     chosen = {name: cell for name, cell in cells.items() if cell.kind == "search"}
     chosen["and-top10"] = cells["and-top10"]
     chosen["or-top10"] = replace(cells["or-count"], name="or-top10", kind="match")
+    nested = (
+        boolean_query(node("AND", node("OR", *words[:2]), node("OR", *words[2:])))
+        for words in Sampler(corpus, options.seed, "nested").words(4, 4)
+    )
+    chosen["nested-top10"] = make_cell("nested-top10", "match", nested, options.queries_per_cell)
     return chosen
 
 

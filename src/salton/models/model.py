@@ -1,7 +1,6 @@
 """What every ranking model is."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
@@ -33,16 +32,6 @@ class Model(ABC):
     ) -> tuple["Model", Weights]:
         """The model and the query to go on with, after relevance feedback."""
         return self, rocchio(query, relevant, not_relevant, scope)
-
-
-@dataclass(frozen=True)
-class Fixed(Model):
-    """A weighting that is already settled."""
-
-    weighting: Weighting
-
-    def weigh(self, query: Weights, statistics: Statistics) -> Weighting:
-        return self.weighting
 
 
 def known(query: Weights, statistics: Statistics) -> list[tuple[str, float, int]]:

@@ -1,11 +1,11 @@
 """The binary independence model, with the weights of Robertson and Spärck Jones."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from salton import limits
 from salton.models.feedback import Hits
-from salton.models.model import Fixed, Model, check_number, known
+from salton.models.model import Model, check_number, known
 from salton.search.ranking import Ranking
 from salton.search.scope import Scope
 from salton.search.statistics import Statistics
@@ -46,7 +46,19 @@ class Probabilistic(Model):
         self, query: Weights, relevant: Hits, not_relevant: Hits, scope: Scope
     ) -> tuple[Model, Weights]:
         """Judgments replace the guess. Every other document already counts as not relevant."""
-        return Fixed(_learnt(known(query, scope.statistics), relevant, scope)), query
+        weighting = _learnt(known(query, scope.statistics), relevant, scope)
+        return Estimated(len(relevant), weighting), query
+
+
+@dataclass(frozen=True)
+class Estimated(Model):
+    """The weights that so many relevant documents gave."""
+
+    relevant: int
+    weighting: Weighting = field(repr=False)
+
+    def weigh(self, query: Weights, statistics: Statistics) -> Weighting:
+        return self.weighting
 
 
 def _learnt(rows: list[tuple[str, float, int]], relevant: Hits, scope: Scope) -> Weighting:

@@ -203,25 +203,23 @@ def _gather(
 
 
 def _forward(snapshot: Snapshot, dropped: frozenset[str]) -> _Forward | None:
-    """None while reading stored documents has cost less."""
-    forward: _Forward | None = snapshot.cache.get(_Forward)
-    if forward is None:
-        segments, key = snapshot.segments, (_turned, dropped)
-        waiting = [each for each in segments if key not in each.cache]
-        read = sum(each.cache.get(stem_counts, 0) for each in segments)
-        if (
-            snapshot.words > _MOST_WORDS
-            or sum(each.entry.live_words for each in waiting) > _TURNED_PER_READ * read
-        ):
-            return None
-        firsts, parts = list(accumulate(map(stem_count, segments), initial=0)), []
-        for place, segment in enumerate(segments):
-            if key not in segment.cache:
-                segment.cache.setdefault(key, _turned(snapshot, place, dropped))
-            parts += [*map(address, segment.cache[key]), firsts[place]]
-        forward = snapshot.cache[_Forward] = _Forward._make(
-            (np.array(parts), np.zeros(firsts[-1], np.int64))
-        )
+    """None while reading stored documents has cost less, or another thread is at work on it."""
+    if _Forward in snapshot.cache:
+        made: _Forward | None = snapshot.cache[_Forward]
+        return made
+    segments, key = snapshot.segments, (_turned, dropped)
+    waiting = sum(each.entry.live_words for each in segments if key not in each.cache)
+    read = sum(each.cache.get(stem_counts, 0) for each in segments)
+    if snapshot.words > _MOST_WORDS or waiting > _TURNED_PER_READ * read:
+        return None
+    snapshot.cache[_Forward] = None
+    firsts, parts = list(accumulate(map(stem_count, segments), initial=0)), []
+    for place, segment in enumerate(segments):
+        if key not in segment.cache:
+            segment.cache.setdefault(key, _turned(snapshot, place, dropped))
+        parts += [*map(address, segment.cache[key]), firsts[place]]
+    forward = _Forward._make((np.array(parts), np.zeros(firsts[-1], np.int64)))
+    snapshot.cache[_Forward] = forward
     return forward
 
 
