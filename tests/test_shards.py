@@ -102,10 +102,10 @@ def test_every_model_is_exact_or_refused(pair, model):
                 same(pair, verb, query, model=model, **paging(draw))
             except salton.QueryError as error:
                 assert "across shards" in str(error)
-                assert model not in ["bm25", "vector", "share", "likelihood", *WEIGHED]
+                assert (verb, model) in [("match", "fuzzy"), ("match", "inference")]
 
 
-@pytest.mark.parametrize("model", ["bm25", "probabilistic", "likelihood"])
+@pytest.mark.parametrize("model", ["bm25", "best", "probabilistic", "likelihood"])
 def test_feedback_and_similar(pair, model):
     draw = pair[2]
     for _ in range(max(1, RUNS // 10)):
@@ -153,6 +153,20 @@ class Reversed(BM25):
 class Prying(BM25):
     def rank(self, query, scope):
         return super().rank(query if scope.snapshot.segments else {}, scope)
+
+
+@dataclass(frozen=True)
+class Levelling(BM25):
+    def rank(self, query, scope):
+        weighting = self.weigh(query, scope.statistics)
+        best = scope.ids(scope.learning(12).top(weighting).hits)
+        weighting = weighting._replace(rescored=dict.fromkeys(best, 9.0))
+        return weighting, scope.top(weighting)
+
+
+def test_ties_among_new_scores_go_by_id(small):
+    found, _ = same(small, "search", "tea", 12, model=Levelling())
+    assert found.ids == sorted(found.ids)
 
 
 @pytest.mark.parametrize(

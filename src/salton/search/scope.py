@@ -85,8 +85,12 @@ class Scope:
             plain = weighting._replace(rescored=None)
             scores, hits, head = self.first(max(k, len(rescored))).top(plain)
             scores, count = scores.copy(), min(len(hits), len(rescored))
-            scores[:count] = list(map(rescored.get, self.ids(hits[:count]), scores.tolist()))
-            order = np.argsort(-scores, kind="stable")[:k]
+            ids = self.ids(hits[:count])
+            scores[:count] = list(map(rescored.get, ids, scores.tolist()))
+            # New scores can tie where the old ones did not, and ties go by id.
+            by_id = np.arange(len(hits))
+            by_id[:count] = sorted(range(count), key=ids.__getitem__)
+            order = by_id[np.argsort(-scores[by_id], kind="stable")[:k]]
             return Ranking(scores[order], hits[order], head)
         if self.only is not UNFILTERED or self.request.budget != NO_BUDGET:
             return self._ranked(weighting)
