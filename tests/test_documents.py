@@ -2,6 +2,7 @@
 
 import math
 from collections import OrderedDict
+from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from enum import IntEnum, StrEnum
@@ -17,6 +18,7 @@ from live_helpers import answer, contents, without_syncs
 import salton
 from salton import Field, InputError
 from salton.fields.keys import key_number, number_key
+from salton.query.tree import In, Present
 from salton.sources import Given
 
 KEY = UUID(int=7)
@@ -364,3 +366,42 @@ def test_a_sources_advice_cannot_hide_earlier_documents(index):
     assert found(index, "meta.kind:tea") == [0, 1]
     index.rebuild()
     assert (found(index, "meta.kind:tea"), found(index, "year:>2000")) == ([0, 1], [1])
+
+
+def random_value(random, depth=0):
+    draw = random.random()
+    if draw < 0.25 and depth < 3:
+        return random_mapping(random, depth + 1)
+    if draw < 0.45 and depth < 3:
+        items = [random_value(random, depth + 1) for _ in range(random.randint(0, 2))]
+        return random.choice([list, tuple])(items)
+    return random.choice([*AS_GIVEN, *["tea", "green tea", 7] * 10])
+
+
+def random_mapping(random, depth=0):
+    keys = random.sample(["a", "b", "a.b", "", 1, "id" if depth else "c"], random.randint(0, 2))
+    return {key: random_value(random, depth) for key in keys}
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_whatever_is_taken_comes_back_and_is_found_alike_after_a_merge(index, seed):
+    """A merge indexes stored documents again, so it must take all that `add` took."""
+    random, taken = Random(seed), []
+    for id in range(12):
+        with suppress(InputError):
+            index.add([document := {"id": id} | random_mapping(random)])
+            taken.append(document)
+
+    def answers():
+        searchable = [name for name, kind in kinds(index).items() if kind != "stored"]
+        holders = {name: index.match(In((name,), Present())).ids for name in searchable}
+        snippets = [str(hit.snippet()) for hit in index.search("tea")]
+        return holders, snippets, answer(index.search("green tea a")), index.info()["fields"]
+
+    before = answers()
+    index.rebuild()
+    assert answers() == before
+    assert repr([index.get(document["id"]) for document in taken]) == repr(taken)
+    with salton.Index.temporary() as fresh:
+        fresh.add(taken)
+        assert answer(fresh.search("green tea a")) == before[2]
