@@ -2,9 +2,9 @@
 
 import time
 from argparse import Namespace
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +17,14 @@ from bench.engines import salton as engine
 from bench.files import progress
 from bench.timing import CHUNK, no_collector, seconds
 from bench.workload import Cell, Query
-from salton.clustering.cost import OPENING_COST, SCANNING_COST
+from salton.clustering.cost import OPENING_COST, SCANNING_COST, Effort
 
 Search = Callable[[list[str]], list[Any]]
 
 PASSES = 7
 HISTORY_SHARE = 0.8
 BUDGETS = (1, 2, 4, 8, 16, 32, 64, 128, 256, 1024, None)
-CALIBRATION_BUDGETS = (32, 128, None)
+BANDS = 5
 # The first is the kind of query that the cost model is evaluated on when there is no log.
 KINDS = ("short-top10", "msmarco-top10", "game-top10", "long-top10", "short-top1000")
 _SLOW_KINDS_SHARE = 10
@@ -57,13 +57,20 @@ def _searchers(paths: dict[Any, Path], cell: Cell) -> dict[Any, Search]:
     return {name: _searcher(path, cell) for name, path in paths.items()}
 
 
-def _calibrate(cell: Cell, paths: Iterable[Path]) -> None:
-    """Fit the cost model to the clock. Budgets vary what is opened apart from the cluster size."""
-    runs = product(paths, CALIBRATION_BUDGETS)
-    searches = {(path, budget): _searcher(path, cell, budget) for path, budget in runs}
-    times = np.array(list(_seconds(cell, searches).values()))
-    works = [[(1, *each.work) for each in search(cell.texts)] for search in searches.values()]
-    relative = np.mean(works, axis=1) / times[:, None]
+def _figures(effort: Effort) -> list[str]:
+    return [f"{figure:,.0f}" for figure in (*effort[1:], effort.cost())]
+
+
+def _calibrate(cell: Cell, paths: dict[int, Path]) -> None:
+    """Fit the cost model to the clock, over all sizes and over bands of easy to hard queries."""
+    searches, times, works = _searchers(paths, cell), [], []
+    opened = [results.work.clusters_opened for results in searches[min(paths)](cell.texts)]
+    for rows in np.array_split(np.argsort(opened), min(BANDS, len(opened))):
+        band = replace(cell, queries=[cell.queries[row] for row in rows])
+        times += _seconds(band, searches).values()
+        for search in searches.values():
+            works.append(np.mean([(1, *each.work) for each in search(band.texts)], axis=0))
+    relative = np.array(works) / np.array(times)[:, None]
     fixed, opening, unit, scan = fit = np.linalg.lstsq(relative, np.ones(len(times)))[0]
     print(
         f"{cell.name} takes {fixed * 1e6:.1f} µs, plus {unit * 1e9:.2f} ns a comparison, give or "
@@ -109,16 +116,16 @@ class Study:
         rows = [
             [
                 f"{size}{' (chosen)' * (size == chosen)}",
-                f"{outcome.predicted[size].cost():,.0f}" if size in paths else "",
+                *(_figures(outcome.predicted[size]) if size in paths else [""] * 3),
                 *(report.microseconds(each[size]) for each in times),
             ]
             for size in times[0]
         ]
         ratios = [each[chosen] / min(map(each.get, paths)) for each in times]
-        rows.append(["chosen / best", "", *map(report.times, ratios)])
-        header = ["cluster size", "predicted cost", *(cell.name for cell in self._cells)]
-        report.table("Microseconds a query, by cluster size", header, rows)
-        _calibrate(self._cells[0], paths.values())
+        rows.append(["chosen / best", "", "", "", *map(report.times, ratios)])
+        header = ["cluster size", "opened", "scanned", "cost", *(cell.name for cell in self._cells)]
+        report.table("Predicted effort, and measured microseconds", header, rows)
+        _calibrate(self._cells[0], paths)
 
     def requests(self) -> None:
         options = self._options

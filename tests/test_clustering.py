@@ -73,7 +73,7 @@ def lists_of(starts, items):
 
 def features_for(documents):
     impacts = impacts_of(contents_of(documents))
-    return features_of(impacts, np.ones(len(impacts.holders)))
+    return features_of(impacts, np.ones((len(impacts.holders), len(LEVELS))))
 
 
 def vector_entries(features, order, size):
@@ -94,7 +94,7 @@ def test_impacts_are_of_the_live_rows():
 def test_a_stem_is_a_feature_for_each_level_that_it_reaches():
     documents = random_documents(200)
     impacts = impacts_of(contents_of(documents))
-    features = features_of(impacts, np.arange(len(impacts.holders)) % 2.0)
+    features = features_of(impacts, np.outer(np.arange(len(impacts.holders)) % 2, [1.0, 2, 3]))
     assert lists_of(features.starts, features.features) == [
         [
             len(LEVELS) * (stem // 2) + level

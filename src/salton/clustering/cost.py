@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-# Fitted to Salton's kernels by `python -m bench clusters sizes`.
-OPENING_COST = 40.0
+# `python -m bench clusters sizes` fits these to the kernels. The fit of the first varies widely
+# between collections; a higher value makes the clusters of small collections too large.
+OPENING_COST = 16.0
 SCANNING_COST = 0.5
 
 

@@ -47,15 +47,15 @@ def _list_features(given: Impacts, firsts: I64, levels: U8, out: Features) -> No
 
 
 def features_of(impacts: Impacts, weights: NDArray[np.floating]) -> Features:
-    """`weights` is by stem. A stem of weight 0 is left out."""
-    kept = np.flatnonzero(weights)
+    """`weights` has a row for each stem and a column for each level. Rows of 0 are left out."""
+    kept = np.flatnonzero(weights.any(axis=1))
     firsts = np.full(len(weights), -1)
     firsts[kept] = len(LEVELS) * np.arange(len(kept))
     levels = np.searchsorted(LEVELS, np.arange(256), "right").astype(np.uint8)
     scaled = weights[kept] * HEAVIEST / weights.max(initial=1e-9)
     starts = np.zeros(len(impacts.starts), np.uint32)
     features = np.empty(len(LEVELS) * len(impacts.stems), np.uint32)  # Untouched pages are free.
-    out = Features(starts, features, scaled.astype(np.float32).repeat(len(LEVELS)))
+    out = Features(starts, features, scaled.astype(np.float32).ravel())
     _list_features(impacts, firsts, levels, out)
     return out
 

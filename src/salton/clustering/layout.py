@@ -10,21 +10,24 @@ from salton.clustering.algorithm_s import algorithm_s, is_telling
 from salton.clustering.bisection import bisect
 from salton.clustering.contents import NO_STEM, Arrangement, Contents
 from salton.clustering.cost import Effort
-from salton.clustering.features import features_of
+from salton.clustering.features import LEVELS, features_of
 from salton.clustering.impacts import Impacts, idf, impacts_of
 from salton.clustering.requests import RequestClusters
 from salton.clustering.sizes import predict, sample_queries
 from salton.clustering.swapping import swap
 
-# Opening a cluster costs more than scanning 16 documents, so smaller ones never pay.
+# The search scores 64 documents at a time, so smaller clusters than these never pay.
 SIZES = (16, 32, 64, 128, 256, 512)
+_BISECTED_TO = 64  # Below this, swaps do as well.
 # Requests outweigh content up to this many times in all, and half of that for a history of
 # _SHORT_HISTORY queries. What is left for content keeps other kinds of query fast.
-_REQUESTS_OVER_CONTENT = 2.0
+_REQUESTS_OVER_CONTENT = 1.5
 _SHORT_HISTORY = 200
 _HEAVIEST_REQUEST = 64
 # Large request clusters are less likely to grow than their size says.
 _DAMPING = 0.7
+# By level of impact: it is a stem's strong occurrences that open clusters.
+_LEVEL_SHARES = (0.4, 1.0, 1.6)
 
 
 def _request_weights(
@@ -35,19 +38,22 @@ def _request_weights(
     holders = np.asarray(impacts.holders)
     content = holders[is_telling(holders, len(impacts.starts) - 1)].sum()
     share = _REQUESTS_OVER_CONTENT * queries / (queries + _SHORT_HISTORY)
-    scale = share * content / ((weights * holders).sum() or 1)
-    return np.asarray(np.minimum(scale * weights, _HEAVIEST_REQUEST))
+    # How many occurrences reach each level differs between collections.
+    reaching = [np.count_nonzero(np.asarray(impacts.impacts) >= level) + 1 for level in LEVELS]
+    total = (weights * holders).sum() * np.average(_LEVEL_SHARES, weights=reaching)
+    scale = share * content / (total or 1)
+    return np.asarray(np.minimum(scale * np.outer(weights, _LEVEL_SHARES), _HEAVIEST_REQUEST))
 
 
 class Layout:
     """Arranges each segment that it is called on, and keeps what the cost model said.
 
-    `sample` holds queries as their distinct stems. Without one, each segment draws its own.
+    `past` is a sample of queries, each as its distinct stems. A segment adds some of its own words.
     """
 
-    def __init__(self, requests: RequestClusters, sample: Sequence[Collection[str]] = ()) -> None:
-        self._requests, self._given = requests, sample
-        self.sample = list(sample)
+    def __init__(self, requests: RequestClusters, past: Sequence[Collection[str]] = ()) -> None:
+        self._requests, self._past = requests, past
+        self.sample: list[Collection[str]] = []  # What the latest segment was sized for.
         self.predicted: dict[int, Effort] = {}  # By cluster size, summed over the segments.
 
     def __call__(self, contents: Contents) -> Arrangement:
@@ -60,15 +66,14 @@ class Layout:
         asked = np.zeros(len(telling))
         asked[list(numbers.values())] = [sizes.get(stem, 0) for stem in numbers]
         weights = 1 + _request_weights(impacts, asked * telling, self._requests.queries)
-        features = features_of(impacts, weights * telling)
-        order = bisect(features, start, min(contents.cluster_size or SIZES[0], SIZES[0]), workers)
+        features = features_of(impacts, weights * telling[:, None])
+        order = bisect(features, start, _BISECTED_TO, workers)
 
-        if self._given:
-            known = ([numbers[stem] for stem in query if stem in numbers] for query in self._given)
-            queries = [np.array(query) for query in known if query]
-        else:
-            queries = sample_queries(impacts, telling)
-            self.sample += map(contents.words, queries)
+        known = ([numbers[stem] for stem in query if stem in numbers] for query in self._past)
+        # Past queries alone may favour a size that is much slower for any other kind.
+        drawn = sample_queries(impacts, telling)
+        queries = [*(np.array(query) for query in known if query), *drawn]
+        self.sample = [*self._past, *map(contents.words, drawn)]
         predicted = predict(impacts, order, queries, SIZES, workers)
         for size, effort in predicted.items():
             self.predicted[size] = Effort(*np.add(effort, self.predicted.get(size, 0)).tolist())
@@ -77,6 +82,6 @@ class Layout:
 
     def _numbers(self, contents: Contents) -> dict[str, int]:
         """The stems that were asked for and that the segment has."""
-        stems = list(dict.fromkeys(chain(self._requests.sizes, *self._given)))
+        stems = list(dict.fromkeys(chain(self._requests.sizes, *self._past)))
         numbers = contents.stem_numbers(stems).tolist() if stems else []
         return {stem: at for stem, at in zip(stems, numbers, strict=True) if at != NO_STEM}

@@ -61,12 +61,12 @@ def _copy(
     return writer.snapshot()
 
 
-def _seconds(snapshot: Snapshot, chunks: list[Queries]) -> list[float]:
+def _seconds(snapshot: Snapshot, chunks: Sequence[Queries]) -> list[float]:
     return [timeit(partial(_rank, snapshot, chunk), number=1) for chunk in chunks]
 
 
 def try_sizes(
-    snapshot: Snapshot, sample: Queries, memory: int, progress: Progress | None = None
+    snapshot: Snapshot, past: Queries, memory: int, progress: Progress | None = None
 ) -> dict[int, Trial]:
     """Build a temporary copy of the index for each cluster size, and time them in turns."""
     if not snapshot.documents:
@@ -75,7 +75,7 @@ def try_sizes(
     with TemporaryDirectory(prefix="salton-", ignore_cleanup_errors=True) as folder:
         copies, predicted = {}, {}
         for size in SIZES:
-            layout = Layout(requests, sample)
+            layout = Layout(requests, past)
             copies[size] = _copy(snapshot, size, layout, Path(folder), memory, progress)
             predicted[size], sample = layout.predicted[size], layout.sample
         chunks = [sample[at : at + _CHUNK] for at in range(0, len(sample), _CHUNK)]

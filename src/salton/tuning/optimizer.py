@@ -1,27 +1,41 @@
 """Lay an index out afresh, and keep what it learns from past queries only if that pays."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
+from salton.clustering.cost import Effort
 from salton.clustering.layout import Layout
-from salton.clustering.requests import ATTACHMENT, cluster_requests
+from salton.clustering.requests import ATTACHMENT, RequestClusters, cluster_requests
 from salton.indexing.writer import Writer
-from salton.segment.reader import Snapshot
+from salton.segment.reader import Segment, Snapshot
 from salton.tuning.history import history_of
 from salton.tuning.measuring import effort
-from salton.tuning.report import Optimization, Outcome
+from salton.tuning.report import Optimization
 
 
-def _is_settled(snapshot: Snapshot, memory: int) -> bool:
-    """Whether a merge would find nothing to join, drop or cluster."""
+class _Choice(NamedTuple):
+    segments: Sequence[Segment]
+    requests: RequestClusters
+    effort: Effort
+    predicted: dict[int, Effort]
+
+
+def _is_compact(snapshot: Snapshot, memory: int) -> bool:
+    """Whether a merge would find nothing to join or drop."""
     entries = [segment.entry for segment in snapshot.segments]
     fewest = math.ceil(sum(entry.footprint for entry in entries) / memory)
-    whole = all(entry.optimized and entry.live_documents == entry.documents for entry in entries)
-    return whole and len(entries) <= fewest
+    return len(entries) <= fewest and all(each.live_documents == each.documents for each in entries)
 
 
-def _cluster_sizes(writer: Writer) -> list[int]:
-    return [segment.entry.cluster_size for segment in writer.segments]
+def _lay_out(writer: Writer, old: Snapshot, layout: Layout) -> Snapshot:
+    writer.segments = list(old.segments)
+    writer.merge(old.segments, layout)
+    return writer.snapshot()
+
+
+def _cluster_sizes(segments: Sequence[Segment]) -> list[int]:
+    return [segment.entry.cluster_size for segment in segments]
 
 
 def optimize(writer: Writer, texts: Iterable[str] | None) -> Optimization:
@@ -30,23 +44,32 @@ def optimize(writer: Writer, texts: Iterable[str] | None) -> Optimization:
     history = history_of(old, () if texts is None else texts)
     forgets = texts is not None and history.given == 0
     requests = cluster_requests(history.learned) if history.learned or forgets else known
-    settled = _is_settled(old, writer.memory)
+    compact = _is_compact(old, writer.memory)
+    settled = compact and all(segment.entry.optimized for segment in old.segments)
     if not old.segments or (settled and requests == known and not forgets):
-        return Optimization(
-            "unchanged", _cluster_sizes(writer), known.queries, sample=history.sample
-        )
+        sizes = _cluster_sizes(old.segments)
+        return Optimization("unchanged", sizes, known.queries, sample=history.sample)
 
-    layout = Layout(requests, history.sample)
-    writer.merge(old.segments, layout)
+    new = _lay_out(writer, old, layout := Layout(requests, history.sample))
     judges = history.held_back or layout.sample
-    before, after = effort(old, judges), effort(writer.snapshot(), judges)
-    outcome: Outcome = "optimized"
-    if history.held_back and requests != known and after.cost() >= before.cost():
-        outcome, requests, writer.segments = "rejected", known, list(old.segments)
-        if not settled:
-            writer.merge(old.segments, layout := Layout(known))
-        after = effort(writer.snapshot(), judges)
-    if requests != known:
-        writer.attach(ATTACHMENT, requests.encode())
-    counts, model = (requests.queries, len(history.held_back)), (layout.predicted, layout.sample)
-    return Optimization(outcome, _cluster_sizes(writer), *counts, before, after, *model)
+    before = effort(old, judges)
+    choice = _Choice(new.segments, requests, effort(new, judges), layout.predicted)
+    if history.held_back and requests != known and choice.effort.cost() >= before.cost():
+        rival = _Choice(old.segments, known, before, layout.predicted)
+        if not compact:  # The old layout cannot stay, so its way of clustering competes.
+            other = _lay_out(writer, old, layout := Layout(known))
+            rival = _Choice(other.segments, known, effort(other, judges), layout.predicted)
+        choice = min(rival, choice, key=lambda each: each.effort.cost())
+    writer.segments = list(choice.segments)
+    if choice.requests != known:
+        writer.attach(ATTACHMENT, choice.requests.encode())
+    return Optimization(
+        "optimized" if choice.requests == requests else "rejected",
+        _cluster_sizes(choice.segments),
+        choice.requests.queries,
+        len(history.held_back),
+        before,
+        choice.effort,
+        choice.predicted,
+        history.sample,
+    )

@@ -6,8 +6,6 @@ from typing import Literal
 
 from salton.clustering.cost import Effort
 
-Outcome = Literal["optimized", "unchanged", "rejected"]
-
 
 @dataclass(frozen=True)
 class Optimization:
@@ -17,7 +15,7 @@ class Optimization:
     then learned from them, though segments are still merged and deleted documents dropped.
     """
 
-    outcome: Outcome
+    outcome: Literal["optimized", "unchanged", "rejected"]
     cluster_sizes: list[int]  # One for each segment.
     queries_learned: int
     queries_held_back: int = 0
@@ -25,5 +23,5 @@ class Optimization:
     before: Effort | None = None
     after: Effort | None = None
     predicted: dict[int, Effort] = field(default_factory=dict)  # The cost model, by cluster size.
-    # The stems of the queries that the cost model was evaluated on.
+    # The stems of the past queries that the cost model was evaluated on.
     sample: Sequence[Collection[str]] = field(default=(), repr=False)
