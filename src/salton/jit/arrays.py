@@ -31,14 +31,16 @@ def lower_bound(values: Span[int], start: int, value: int) -> int:
 @kernel
 def _partition(keys: I64, low: int, high: int) -> int:
     """Move a pivot to its final place, without a branch on the keys."""
-    # A scrambled choice, so that no order of the input is slow.
-    scrambled = (keys[low] ^ high) * 0x2545F4914F6CDD1D >> 33 & 0x7FFFFFFF
-    pivot_place = low + (scrambled * (high - low) >> 31)
-    first, middle, last = keys[low], keys[pivot_place], keys[high - 1]
-    pivot = max(min(first, middle), min(max(first, middle), last))
-    if pivot != middle:
-        pivot_place = low if pivot == first else high - 1
-    keys[pivot_place] = last
+    # The median of three scrambled places. The ends would make a rise and fall quadratic.
+    scrambled, size = (keys[low] ^ high) * 0x2545F4914F6CDD1D, high - low
+    pivot_place = low + ((scrambled >> 44 & 0xFFFFF) * size >> 20)
+    second_place = low + ((scrambled >> 24 & 0xFFFFF) * size >> 20)
+    third_place = low + ((scrambled >> 4 & 0xFFFFF) * size >> 20)
+    first, second, third = keys[pivot_place], keys[second_place], keys[third_place]
+    pivot = max(min(first, second), min(max(first, second), third))
+    if pivot != first:
+        pivot_place = second_place if pivot == second else third_place
+    keys[pivot_place] = keys[high - 1]
     boundary = low
     for index in range(low, high - 1):
         key = keys[index]
