@@ -7,28 +7,24 @@ load     Many clients search without a pause, while this process adds and delete
          checks that the server shows each commit. Memory is that of the server and its workers.
 """
 
-import json
 import random
-import subprocess
 import time
 from argparse import ArgumentParser, Namespace
 from collections import Counter
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing
 from functools import partial
-from http.client import HTTPConnection, HTTPException
+from http.client import HTTPException
 from itertools import count, islice
-from pathlib import Path
 from statistics import fmean, median
 from typing import Any
-from urllib.parse import urlencode
 
 from bench import child, report
 from bench import options as shared
 from bench.cells import QUERIES_PER_CELL, query_cells
 from bench.corpus import Corpus
 from bench.engines import SALTON, module
+from bench.served import Client, serving
 from bench.timing import CHUNK, REPEATS, no_collector, p99, seconds
 
 PARTS = ("latency", "load")
@@ -45,39 +41,6 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--clients", type=shared.positive, default=64)
     parser.add_argument("--seconds", type=shared.positive, default=30, help="for the load")
-
-
-class Client:
-    def __init__(self, port: int) -> None:
-        self._connection = HTTPConnection("127.0.0.1", port, timeout=60)
-        self.close = self._connection.close
-
-    def _answer(self) -> Any:
-        response = self._connection.getresponse()
-        answer = json.loads(response.read())
-        if response.status != 200:
-            raise HTTPException(f"{response.status}: {answer['error']}")
-        return answer
-
-    def get(self, verb: str, **options: Any) -> Any:
-        self._connection.request("GET", f"/api/{verb}?{urlencode(options)}")
-        return self._answer()
-
-    def post(self, verb: str, **options: Any) -> Any:
-        headers = {"Content-Type": "application/json"}
-        self._connection.request("POST", f"/api/{verb}", json.dumps(options).encode(), headers)
-        return self._answer()
-
-
-@contextmanager
-def _serving(path: Path) -> Iterator[tuple[int, int]]:
-    """The server's process and port."""
-    command = module(SALTON).command("serve", path, "--host", "127.0.0.1", "--port", "0")
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            yield process.pid, int(process.stdout.readline().rpartition(":")[2].partition("/")[0])
-        finally:
-            process.terminate()
 
 
 @no_collector()
@@ -167,7 +130,7 @@ def run(options: Namespace) -> None:
     report.setting(f"{corpus.path.name}, {len(corpus.ids):,} documents")
     with corpus.scratch() as scratch:
         index = salton.open_index(salton.copied(path, scratch / "served"))
-        with _serving(index.path) as server:
+        with serving(index.path) as server:
             if "latency" in options.parts:
                 with closing(Client(server[1])) as client:
                     _print_latency(index, client, texts)

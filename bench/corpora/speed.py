@@ -10,6 +10,7 @@ import random
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from multiprocessing import Pool
 from pathlib import Path
 
@@ -47,12 +48,18 @@ def passages(parts: Iterable[str]) -> Iterator[str]:
             words = words[MAX_WORDS:]
 
 
-def read_package(name: str) -> list[tuple[str, str]]:
+@contextmanager
+def unpacked(name: str) -> Iterator[list[Path]]:
+    """The files of a Debian package."""
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run(["apt-get", "-qq", "download", name], cwd=folder, check=True)
         subprocess.run(["dpkg", "-x", next(Path(folder).glob("*.deb")), folder], check=True)
         paths = sorted(Path(folder).rglob("*"))
-        files = [path for path in paths if path.is_file() and not path.is_symlink()]
+        yield [path for path in paths if path.is_file() and not path.is_symlink()]
+
+
+def read_package(name: str) -> list[tuple[str, str]]:
+    with unpacked(name) as files:
         return [(text, name) for path in files for text in passages(paragraphs(path))]
 
 

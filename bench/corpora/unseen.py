@@ -1,0 +1,63 @@
+"""Corpora unlike the speed corpus, also from Debian. Each has `source`, `size` and `text`.
+
+languages  passages of two manuals in about thirty languages
+books      each translation of those manuals as one document
+products   the records of Debian's package list: short, with some twenty fields
+"""
+
+import subprocess
+from collections import defaultdict
+from collections.abc import Iterator
+from email.parser import HeaderParser
+from itertools import islice
+
+from bench.corpora.speed import paragraphs, passages, unpacked
+from bench.corpus import Corpus
+from bench.files import CACHE, Document, cached, write_documents
+
+MANUALS = ("debian-handbook", "installation-guide-amd64")
+_LISTS = ("Depends", "Recommends", "Suggests", "Provides", "Tag")
+
+
+def _translations() -> Iterator[tuple[str, list[str]]]:
+    for manual in MANUALS:
+        by_language = defaultdict(list)
+        with unpacked(manual) as files:
+            for file in files:
+                by_language[file.parent.name] += paragraphs(file)
+        yield from ((name, parts) for name, parts in by_language.items() if parts)
+
+
+def _languages() -> Iterator[Document]:
+    texts = {text: name for name, parts in _translations() for text in passages(parts)}
+    return ({"source": name, "size": len(text), "text": text} for text, name in texts.items())
+
+
+def _books() -> Iterator[Document]:
+    for name, parts in _translations():
+        yield {"source": name, "size": len(parts), "text": "\n\n".join(parts)}
+
+
+def _products() -> Iterator[Document]:
+    listed = subprocess.run(["apt-cache", "dumpavail"], capture_output=True, check=True, text=True)
+    for stanza in filter(str.strip, listed.stdout.split("\n\n")):
+        record: Document = dict(HeaderParser().parsestr(stanza))
+        for name in record.keys() & _LISTS:
+            record[name] = [item.strip() for item in record[name].split(",")]
+        named = {"source": record.pop("Section"), "size": int(record.pop("Size"))}
+        yield named | {"text": record.pop("Description")} | record
+
+
+UNSEEN = {"languages": _languages, "books": _books, "products": _products}
+
+
+def unseen_corpus(name: str) -> Corpus:
+    numbered = ({"id": str(number)} | each for number, each in enumerate(UNSEEN[name]()))
+    return Corpus(cached(CACHE / f"{name}.jsonl", lambda out: write_documents(out, numbered)))
+
+
+def thinned(corpus: Corpus, step: int) -> Corpus:
+    kept = islice(corpus.documents(), 0, None, step)
+    return Corpus(
+        cached(corpus.folder / f"every-{step}.jsonl", lambda out: write_documents(out, kept))
+    )
