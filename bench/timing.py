@@ -26,6 +26,8 @@ HOPELESS = 5
 PASS_SECONDS = 0.5
 FEWEST_QUERIES = 3
 
+Clock = Callable[[], float]
+
 
 @dataclass(frozen=True)
 class Timing:
@@ -39,7 +41,7 @@ class Timing:
     first_p99: float | None
 
 
-def seconds(call: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
+def seconds(call: Callable[[], object], clock: Clock = time.perf_counter) -> float:
     start = clock()
     call()
     return clock() - start
@@ -85,10 +87,11 @@ class _Lane:
     call: Callable[..., object]
     batched: bool
     chunks: list[list[Query]]
+    clock: Clock
     passes: list[list[list[float]]] = field(default_factory=list)
 
     def run(self, number: int) -> None:
-        call, chunk, clock = self.call, self.chunks[number], time.perf_counter
+        call, chunk, clock = self.call, self.chunks[number], self.clock
         times = self.passes[-1][number]
         for argument in [chunk] if self.batched else chunk:
             start = clock()
@@ -113,9 +116,9 @@ def _run_pass(lanes: list[_Lane]) -> None:
                 lane.run((turn + offset) % len(lane.chunks))
 
 
-def _lane(way: Way, queries: list[Query], batched: bool) -> _Lane:
+def _lane(way: Way, queries: list[Query], batched: bool, clock: Clock) -> _Lane:
     chunks = [queries[start : start + CHUNK] for start in range(0, len(queries), CHUNK)]
-    return _Lane(way.many if batched else way.one, batched, chunks)
+    return _Lane(way.many if batched else way.one, batched, chunks, clock)
 
 
 def _entrants(cell: Cell, engines: dict[str, Engine]) -> dict[str, tuple[Way, list[Query]]]:
@@ -131,18 +134,20 @@ def _entrants(cell: Cell, engines: dict[str, Engine]) -> dict[str, tuple[Way, li
 
 
 @no_collector()
-def measure(cell: Cell, engines: dict[str, Engine]) -> dict[str, Timing]:
+def measure(
+    cell: Cell, engines: dict[str, Engine], clock: Clock = time.perf_counter
+) -> dict[str, Timing]:
     """Engines that cannot do the cell are left out."""
     if not (entrants := _entrants(cell, engines)):
         return {}
     # Salton's second column stays out of the first pass, where it would show Salton the queries.
     first = {
-        name: _lane(way, queries, bool(way.many))
+        name: _lane(way, queries, bool(way.many), clock)
         for name, (way, queries) in entrants.items()
         if name != WITH_IDS
     }
     repeats = {
-        name: [_lane(way, queries, batched) for batched in sorted({False, bool(way.many)})]
+        name: [_lane(way, queries, batched, clock) for batched in sorted({False, bool(way.many)})]
         for name, (way, queries) in entrants.items()
     }
     _run_pass(list(first.values()))

@@ -1,8 +1,8 @@
 """Time every ranking model beside Salton's own BM25, on one thread and from the query's text.
 
-Models are timed warm: some keep numbers from a pass over the index, and the last table says what
-that costs. The Boolean cells give the same words to `match`, where the soft models rank every
-document that has one of them, and BM25 only the strict hits.
+Times are processor time, and models are timed warm: some keep numbers from a pass over the index,
+and the last table says what that costs. The Boolean cells go to `match`, where the soft models rank
+every document that has one of the words, and BM25 only the strict hits.
 """
 
 import time
@@ -88,7 +88,7 @@ def run(options: Namespace) -> None:
     timings = []
     for cell in cells:
         progress(cell.name)
-        timings.append(measure(cell, engines))
+        timings.append(measure(cell, engines, time.thread_time))
     header = ["model", *(cell.name for cell in cells)]
     for title, figure in ("Repeated", "mean"), ("Unseen", "first_mean"):
         means = {name: [getattr(each[name], figure) for each in timings] for name in names}
