@@ -83,6 +83,8 @@ def shape(query):
         ("f:>3", In(("f",), Range("3", include_low=False))),
         ("f:(<=3 OR >=9)", In(("f",), Range(None, "3") | Range("9"))),
         ("f:>=2020-01-01T10:30", In(("f",), Range("2020-01-01T10:30"))),
+        ("f:(2020..2020-02-29T23:59)", In(("f",), Range("2020", "2020-02-29T23:59"))),
+        ("f:(2020-02-29T23:59..2021)", In(("f",), Range("2020-02-29T23:59", "2021"))),
         ("near miss", Words("near") & Words("miss")),
     ],
 )
@@ -186,6 +188,12 @@ def test_text_in_a_tree_is_never_syntax():
         assert index.match(salton.query.Words('tea") OR (milk')).ids == [1]
         assert index.match(Words("tea*")).ids == [0, 1]
         assert (index.count(And(())), index.count(Or(()))) == (3, 0)
+
+
+def test_an_empty_fuzzy_id_is_not_every_id():
+    with salton.Index.temporary() as index:
+        index.add([{"id": "a"}, {"id": "abc"}])
+        assert index.match(In("id", Fuzzy(""))).ids == ["a"]
 
 
 def test_long_chains_of_operators_stay_shallow(index):

@@ -62,6 +62,7 @@ def test_bad_options(index, options):
         ("Hert ATACK", "Heart ATTACK"),
         ("haert", "heart"),
         ("heard", "heart"),
+        ("cunning", None),
         ("asprin or a migrane?", "aspirin or a migraine?"),
         ("mygrane", "migraine"),
         ("migrain", "migraine"),

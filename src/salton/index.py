@@ -322,7 +322,7 @@ class Index:
     def suggest(self, text: str, *, ranked: bool = False, where: "Where" = None) -> str | None:
         """A query with its misspelt words corrected, or None if none seem so.
 
-        With `ranked` it is free text, where a word is right if the index has any form of it.
+        With `ranked` it is free text, where all forms of a word count as one.
         """
         from salton.suggesting import suggest
 

@@ -22,8 +22,10 @@ from salton.segment.reader import Bitmap, Snapshot
 
 # The fewest letters of a word for which one edit, and two, still make a likely guess.
 _SHORTEST_FOR_EDITS = {1: 3, 2: 6}
-# A word that the index has is taken for a slip only beside one that is this much commoner.
-_RARE, _MUCH_COMMONER = 2, 200
+# Documents have slips too. A word may be one if it is in so few of them, or so small a share...
+_RARE, _RARE_SHARE = 2, 1 / 50_000
+# ...and a neighbour is this much commoner.
+_MUCH_COMMONER = 50
 
 
 def _allowed(searcher: Searcher, where: Where) -> Bitmap | None:
@@ -120,20 +122,18 @@ def _correction(
     snapshot: Snapshot, word: str, tags: list[int], ranked: bool, only: Bitmap | None
 ) -> str | None:
     """The commonest word at the least distance, if it is likelier to be meant than `word`."""
-    own = holders(snapshot, tags, [word], only)[word]
-    if own > _RARE or len(word) > limits.WILDCARD_CHARACTERS:
-        return None
     stems = snapshot.schema.analyzer.stems
     [stem] = stems([word])
-    # Free text finds such a word as it is. In a Boolean query, only another form can be meant.
-    is_form = holders(snapshot, [STEMS], [stem], only)[stem] > own
-    if is_form and ranked:
+    # Free text finds every form of a word, and a Boolean query only the one that is written.
+    forms = holders(snapshot, [STEMS], [stem], only)[stem]
+    own = forms if ranked else holders(snapshot, tags, [word], only)[word]
+    if own > max(_RARE, snapshot.documents * _RARE_SHARE) or len(word) > limits.WILDCARD_CHARACTERS:
         return None
     for distance, shortest in _SHORTEST_FOR_EDITS.items():
         if len(word) < shortest or (own and distance > 1):
             break
         for other, count in _words(snapshot, tags, word, distance, None, only).items():
-            is_likelier = count > own * _MUCH_COMMONER and _is_plain(other)
-            if is_likelier and (not is_form or stems([other]) == [stem]):
+            rival = own if stems([other]) == [stem] else max(own, forms)
+            if count > rival * _MUCH_COMMONER and _is_plain(other):
                 return other
     return None

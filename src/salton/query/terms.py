@@ -10,7 +10,7 @@ from salton.query.tree import Equals, Expand, Fuzzy, Present, Query, Range, Wild
 
 _NAME = rf"(?:{QUOTED}|[\w@$][^\s,:=<>~^|&\[\]{{}}{QUOTES}]*+)"
 # The colons of a time do not end a field's name.
-_FIELDS = re.compile(rf"(?![0-9-]{{10}}[Tt][0-9]){_NAME}(?>(?:,{_NAME})*):", re.DOTALL)
+_FIELDS = re.compile(rf"{_NAME}(?>(?:,{_NAME})*)(?<![0-9-]{{10}}[Tt][0-9]{{2}}):", re.DOTALL)
 _FIELD_NAME = re.compile(_NAME, re.DOTALL)
 _QUOTED = re.compile(QUOTED, re.DOTALL)
 _QUOTE = re.compile(f"[{QUOTES}]")

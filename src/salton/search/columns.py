@@ -4,7 +4,10 @@ The index keeps documents by value only. A column turns that round on first use,
 segment. It holds ordinals: 1 for the segment's lowest value of the field, and 0 for none.
 """
 
+from collections.abc import Iterator
 from functools import cached_property
+from hashlib import sha256
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,6 +28,8 @@ from salton.segment.reader import HIT_BITS, HIT_MASK, Segment, Snapshot
 from salton.segment.stored import decode
 
 Ordinals = NDArray[np.uint32]
+# This much of a long text settles its place among the keys.
+_HEAD = LONGEST_TEXT_KEY + 1
 
 
 class Pairs(NamedTuple):
@@ -150,13 +155,29 @@ def keys_of(
     tag = field.tag(VALUES)
     if column.sources is None:
         return keys_at(snapshot, tag, ordinals + ((place << HIT_BITS) - 1), as_text=False)
-    sources, store = column.sources[ordinals - 1], snapshot.segments[place].store
+    sources, segment = column.sources[ordinals - 1], snapshot.segments[place]
     short = iter(keys_at(snapshot, tag, sources[sources >= 0] + (place << HIT_BITS), as_text=False))
+    return [next(short) if at >= 0 else _long_text(segment, field, at) for at in sources.tolist()]
 
-    def long_text(source: int) -> bytes:
-        return texts_of(store.document(source >> HIT_BITS), field)[source & HIT_MASK].encode()
 
-    return [next(short) if source >= 0 else long_text(~source) for source in sources.tolist()]
+def _long_text(segment: Segment, field: KnownField, source: int) -> bytes:
+    row, item = ~source >> HIT_BITS, ~source & HIT_MASK
+    return texts_of(segment.store.document(row), field)[item].encode()
+
+
+def _stand_ins(texts: list[str]) -> dict[bytes, int]:
+    """The places of the long texts, each under its head and its digest, which take less memory."""
+    keys = enumerate(map(str.encode, texts))
+    return {key[:_HEAD] + sha256(key).digest(): at for at, key in keys if len(key) >= _HEAD}
+
+
+def _in_order(segment: Segment, field: KnownField, sources: dict[bytes, int]) -> Iterator[bytes]:
+    """Keys and stand-ins by their values. Texts with the same head are read again to compare."""
+    for _, group in groupby(sorted(sources), lambda key: key[:_HEAD]):
+        alike = list(group)
+        if len(alike) > 1:
+            alike.sort(key=lambda key: _long_text(segment, field, sources[key]))
+        yield from alike
 
 
 def _with_long_texts(snapshot: Snapshot, place: int, field: KnownField, terms: Column) -> Column:
@@ -170,13 +191,11 @@ def _with_long_texts(snapshot: Snapshot, place: int, field: KnownField, terms: C
     stored = segment.store.encoded(row for row, _ in in_order)
     holders = []
     for (row, document), encoded in zip(in_order, stored, strict=True):
-        own = {text.encode(): at for at, text in enumerate(texts_of(decode(encoded), field))}
-        for key, at in own.items():
-            if len(key) > LONGEST_TEXT_KEY:
-                sources[key] = ~(row << HIT_BITS | at)
-                keys.append(key)
-                holders.append(document)
-    ordinal_of = {key: ordinal for ordinal, key in enumerate(sorted(sources), 1)}
+        for key, at in _stand_ins(texts_of(decode(encoded), field)).items():
+            sources[key] = ~(row << HIT_BITS | at)
+            keys.append(key)
+            holders.append(document)
+    ordinal_of = {key: ordinal for ordinal, key in enumerate(_in_order(segment, field, sources), 1)}
     renumbered = np.array([ordinal_of[key] for key in keys], np.uint32)
     documents = np.concatenate([pairs.documents[~is_long], np.array(holders, np.uint32)])
     ordinals = np.concatenate(

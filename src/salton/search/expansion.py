@@ -156,7 +156,7 @@ def _expand(arena: I64, segments: Records[Handle], pattern: _Pattern, table: U32
                 if term == count:
                     break
             key = keys[starts[term] : starts[term + 1]]
-            if not length:
+            if not length and pattern.distance == _WILDCARD:
                 verdict = 0
             elif pattern.distance == _WILDCARD:
                 verdict = int(_fits(key, wanted, rows)) - 1
