@@ -124,15 +124,17 @@ def test_a_layout_that_loses_on_later_queries_is_dropped(index, deletes):
     assert [file.name for file in index.path.glob("*.segment")] == files(index)
 
 
-def test_a_layout_that_was_never_optimized_stays_if_it_is_the_best():
+@pytest.mark.parametrize(("count", "stays"), [(30, False), (400, True)])
+def test_a_layout_that_was_never_optimized_stays_if_enough_queries_prefer_it(count, stays):
     """Algorithm S sorts by the commonest word, which here is all that is asked for."""
     random = Random(0)
     rare = [" ".join(f"w{number % 400}x{word}" for word in range(8)) for number in range(3000)]
     with salton.Index.temporary(cluster_size=16) as index:
         index.add(f"{words} place{random.randrange(PLACES)}" for words in rare)
         before = files(index)
-        report = index.optimize(place_queries(30))
-        assert (report.outcome, report.after, files(index)) == ("rejected", report.before, before)
+        report = index.optimize(place_queries(count))
+        assert report.after.cost() >= report.before.cost()
+        assert (files(index) == before) == stays
 
 
 @pytest.mark.parametrize("change", ["adds", "deletes", "rebuild", "optimize"])

@@ -13,6 +13,9 @@ from salton.tuning.history import history_of
 from salton.tuning.measuring import effort
 from salton.tuning.report import Optimization
 
+# A few queries can favour a layout that was never optimized by mere chance.
+_ENOUGH_JUDGES = 25
+
 
 class _Choice(NamedTuple):
     segments: Sequence[Segment]
@@ -56,7 +59,8 @@ def optimize(writer: Writer, texts: Iterable[str] | None) -> Optimization:
     choice = _Choice(new.segments, requests, effort(new, judges), layout.predicted)
     if history.held_back and requests != known and choice.effort.cost() >= before.cost():
         rival = _Choice(old.segments, known, before, layout.predicted)
-        if not compact:  # The old layout cannot stay, so its way of clustering competes.
+        if not (settled or (compact and len(judges) >= _ENOUGH_JUDGES)):
+            # The old layout is not to stay, so one without the new queries competes.
             other = _lay_out(writer, old, layout := Layout(known))
             rival = _Choice(other.segments, known, effort(other, judges), layout.predicted)
         choice = min(rival, choice, key=lambda each: each.effort.cost())
