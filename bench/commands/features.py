@@ -63,7 +63,7 @@ FEATURES = {
     "similar": Feature("similar", "{id}", {}),
     "get": Feature("get", "{id}", {}),
 }
-_HTTP_NAMES = {"similar": "id", "get": "id", "complete": "prefix", "related": "term"}
+_HTTP_NAMES = {"similar": "id", "get": "id"}
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -139,6 +139,7 @@ def _time_input(corpus: Corpus, log: Path | None, interfaces: list[str]) -> dict
             for name, feature in FEATURES.items():
                 queries = [feature.query.format(*ws, text=" ".join(ws), id=id) for ws, id in draws]
                 for way in ways.keys() & interfaces:
+                    client.close()  # The server drops a connection that has been idle.
                     times[way][name] = _mean(partial(ways[way], feature), queries)
                 if "command line" in interfaces:
                     whole = seconds(partial(_command, path, feature, queries[1]))

@@ -40,7 +40,7 @@ def _books() -> Iterator[Document]:
 
 def _products() -> Iterator[Document]:
     listed = subprocess.run(["apt-cache", "dumpavail"], capture_output=True, check=True, text=True)
-    for stanza in filter(str.strip, listed.stdout.split("\n\n")):
+    for stanza in (each for each in listed.stdout.split("\n\n") if "\nSize: " in each):
         record: Document = dict(HeaderParser().parsestr(stanza))
         for name in record.keys() & _LISTS:
             record[name] = [item.strip() for item in record[name].split(",")]
