@@ -171,3 +171,19 @@ def test_merging_keeps_every_heading_source_and_record(tmp_path, index, capsys):
     (tmp_path / "records.nbib").unlink()
     index.sync(tmp_path)
     assert (len(index), index.count("clots"), index.count("mesh:Humans")) == (3, 1, 0)
+
+
+def test_a_later_export_updates_a_merged_record_and_loses_nothing(tmp_path, index):
+    pubmed, scopus = tmp_path / "a.nbib", tmp_path / "b.ris"
+    pubmed.write_text("PMID- 101\nTI  - Aspirin\nAB  - A first abstract.\n")
+    scopus.write_text("TY  - JOUR\nDB  - Scopus\nC2  - 101\nKW  - clots\nER  -")
+    index.sync([pubmed, scopus])
+    index.dedupe(merge=True)
+    pubmed.write_text("PMID- 101\nTI  - Aspirin\nMH  - Humans\n")
+    index.sync(pubmed)
+    assert index.match("clots AND mesh:Humans NOT first").ids == ["pubmed:101"]
+    whole = index.get("pubmed:101")
+    assert whole["source"] == ["PubMed", "Scopus"] and len(whole["merged"]) == 2
+    index.sync([pubmed, scopus])
+    index.dedupe(merge=True)
+    assert list(index.stream()) == [whole]

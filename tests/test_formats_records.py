@@ -216,3 +216,17 @@ def test_spot_checks(name, title, year, author):
     (found,) = (each for each in salton.read(EXPORTS / name) if each["title"].startswith(title))
     assert found["year"] == year and author in found["authors"]
     assert unicodedata.is_normalized("NFC", found["title"])
+
+
+@pytest.mark.parametrize(
+    ("given", "names"),
+    [
+        ("eng", ["English"]),
+        ("english; en; ger", ["English", "German"]),
+        ("pt-BR", ["Portuguese", "pt-BR"]),
+        ("Serbo-Croatian", ["Serbo-Croatian"]),
+    ],
+)
+def test_a_language_has_one_name_in_every_source(tmp_path, given, names):
+    (path := tmp_path / "a.ris").write_text(f"TY  - JOUR\nTI  - Tea\nLA  - {given}\nER  -")
+    assert [record["language"] for record in salton.read(path)] == [names]

@@ -252,7 +252,7 @@ class Index:
 
     def match(
         self,
-        query: str | Query,
+        query: str | Query = "*",
         k: int | None = None,
         *,
         where: "Where" = None,
@@ -270,7 +270,7 @@ class Index:
         """
         return self._commits.searcher().match(query, k, where, offset, k1, b, prune, sort, model)
 
-    def count(self, query: str | Query, *, where: "Where" = None, prune: bool = True) -> int:
+    def count(self, query: str | Query = "*", *, where: "Where" = None, prune: bool = True) -> int:
         """How many documents satisfy a Boolean query."""
         return self._commits.searcher().plan(query, where).count(bool(prune))
 
@@ -411,7 +411,7 @@ class Index:
         from salton.formats.syncing import sync
 
         with self.transaction(progress) as changes:
-            return sync(changes, paths, options)
+            return sync(changes, paths, options, self.get)
 
     def dedupe(self, *, merge: bool = False) -> "Duplicates":
         """Find the records that describe one work, and with `merge`, make them one record."""

@@ -177,8 +177,20 @@ def merged(records: list[Document]) -> Document:
                 whole[name] = value | whole[name]
             elif not _items(whole.get(name)):
                 whole[name] = value
-    whole[ORIGINALS] = [each for record in records for each in record.get(ORIGINALS) or [record]]
+    originals = [each for record in records for each in record.get(ORIGINALS) or [record]]
+    whole[ORIGINALS] = [each for at, each in enumerate(originals) if each not in originals[:at]]
     return whole
+
+
+def still_merged(record: Document, earlier: Document | None) -> Document:
+    """A new version of a merged record's first original must not erase the other originals."""
+    originals = (earlier or {}).get(ORIGINALS)
+    if ORIGINALS in record or not isinstance(originals, list):
+        return record
+    ids = [each.get(ID) if isinstance(each, dict) else None for each in originals]
+    if None in ids or record[ID] not in ids:  # The key is the user's own.
+        return record
+    return merged([record, *(each for each in originals if each[ID] != record[ID])])
 
 
 def merge_duplicates(transaction: Any, found: Duplicates, get: Callable[[Any], Any]) -> Duplicates:

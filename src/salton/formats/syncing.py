@@ -6,20 +6,26 @@ removed. A table or export named by itself only adds, since people reuse one nam
 
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from salton.errors import InputError
+from salton.fields.schema import ID
 from salton.formats import ledger
-from salton.formats.files import InputFile, Run
+from salton.formats.duplicates import still_merged
+from salton.formats.files import InputFile, Part, Run
 from salton.formats.finding import PASSED_OVER, Found, Paths, as_paths, distinct_files, recognise
 from salton.formats.ledger import Entry
 from salton.formats.options import ReadOptions, checked
 from salton.formats.reading import Files
+from salton.formats.records.record import ORIGINALS
 from salton.formats.repeats import unversioned
+from salton.sources import Document
+
+Get = Callable[[Any], Document | None]
 
 
 @dataclass
@@ -35,9 +41,9 @@ class Report:
     notes: list[str] = field(default_factory=list)
 
 
-def sync(transaction: Any, paths: Paths, options: ReadOptions) -> Report:
+def sync(transaction: Any, paths: Paths, options: ReadOptions, get: Get) -> Report:
     run, report = Run(checked(options)), Report()
-    _Sync(transaction, run, report).run(as_paths(paths))
+    _Sync(transaction, run, report, get).run(as_paths(paths))
     report.skipped, report.notes = list(run.skipped.values()), list(run.notes)
     return report
 
@@ -50,9 +56,26 @@ def _ids(entries: Iterable[Entry]) -> set[Any]:
     return set(chain.from_iterable(entry.ids for entry in entries))
 
 
+class _Updates(Files):
+    """An untracked file updates a merged record, whose other files cannot be read again."""
+
+    def __init__(self, files: Found, run: Run, tracked: set[InputFile], get: Get) -> None:
+        super().__init__(files, run)
+        self._tracked, self._get = tracked, get
+
+    def _checked(self, files: Found) -> Iterator[tuple[InputFile, Part]]:
+        has_merged = self._run.schema is not None and ORIGINALS in self._run.schema.fields
+        for file, part in super()._checked(files):
+            if has_merged and file not in self._tracked:
+                part.documents[:] = [
+                    still_merged(record, self._get(record[ID])) for record in part.documents
+                ]
+            yield file, part
+
+
 class _Sync:
-    def __init__(self, transaction: Any, run: Run, report: Report) -> None:
-        self._transaction, self._run, self._report = transaction, run, report
+    def __init__(self, transaction: Any, run: Run, report: Report, get: Get) -> None:
+        self._transaction, self._run, self._report, self._get = transaction, run, report, get
         self._before = ledger.load(transaction)
         self._after = dict(self._before)
         options = {name: value for name, value in run.options.items() if value}
@@ -75,12 +98,12 @@ class _Sync:
         for file in listed if tracked else ():
             file.ids = []
         changed = {file: found[file] for file in found if file not in unchanged}
-        self._report.added, self._report.replaced = self._read(changed)
+        self._report.added, self._report.replaced = self._read(changed, tracked)
         # Files that share an id decide its document together, so they are read together.
         entangled = self._entangled(list(listed), unchanged)
         provisional = {id for file in entangled for id in file.ids or ()}
         if entangled:
-            restored, _ = self._read(self._recognised(listed, entangled))
+            restored, _ = self._read(self._recognised(listed, entangled), tracked)
             self._report.added += restored
             self._report.replaced -= min(restored, self._report.replaced)
         for file in tracked - (unchanged - entangled):
@@ -116,10 +139,11 @@ class _Sync:
         held = iter(self._transaction.contains([id for _, ids in same for id in ids]))
         return {file for file, ids in same if False not in list(islice(held, len(ids)))}
 
-    def _read(self, files: Found) -> tuple[int, int]:
+    def _read(self, files: Found, tracked: set[InputFile]) -> tuple[int, int]:
         for file in files:
             file.ids = None if file.ids is None else []
-        added, replaced = self._transaction.add(Files(files, self._run)) if files else (0, 0)
+        updates = _Updates(files, self._run, tracked, self._get)
+        added, replaced = self._transaction.add(updates) if files else (0, 0)
         return added, replaced
 
     def _entangled(self, files: list[InputFile], unchanged: set[InputFile]) -> set[InputFile]:

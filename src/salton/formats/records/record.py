@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from salton.fields.schema import ID, Field
 from salton.formats.files import InputFile
+from salton.formats.records.languages import language_names
 from salton.formats.tables.names import field_name
 from salton.sources import Document
 
@@ -112,6 +113,7 @@ def _distinct(name: str, value: Any) -> Any:
 
 def record(scheme: str, tags: Tags, **common: Any) -> Document:
     """Without a source and its accession number, the id is left to be made from the content."""
+    common["language"] = language_names(common.get("language", ()))
     document = {name: value for name in COMMON if (value := _distinct(name, common.get(name)))}
     if document.get("source") and document.get("accession"):
         source = field_name(document["source"]).replace("web_of_science", "wos")
