@@ -187,6 +187,15 @@ def test_measures_equal_those_worked_out_by_hand(index):
     assert evaluate(index, TOPICS, QRELS, k=1).means["bm25"]["AP"] == pytest.approx(0.5 / 3)
 
 
+@pytest.mark.parametrize(
+    ("name", "same"),
+    [("map", "AP"), ("ndcg@2", "nDCG@2"), ("ndcg_cut_2", "nDCG@2"), ("recip_rank", "RR")],
+)
+def test_measures_have_their_other_spellings(index, name, same):
+    means = evaluate(index, TOPICS, QRELS, measures=[name, same]).means["bm25"]
+    assert means[name] == means[same] > 0
+
+
 def test_topics_without_a_relevant_document_or_without_any_hit_count_as_zero(index):
     qrels = {"1": {"a": -2}, "2": {"e": 1, "d": -1}}
     assert evaluate(index, TOPICS, qrels).means["bm25"]["AP"] == 0.5

@@ -1,5 +1,6 @@
 """Measures of a run, through ir-measures."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -13,10 +14,21 @@ RECALLS = tuple(tenth / 10 for tenth in range(11))
 _EXAMPLES = "AP, nDCG@10, P@5, RR, R@100, Rprec, Bpref, Judged@10 or P(rel=2)@10"
 
 
+def _spelled(name: str, library: Any) -> Any:
+    """Papers write "ndcg@10" and "MAP", and trec_eval "ndcg_cut_10"."""
+    by_case = {known.lower(): known for known in library.measures.registry}
+    head, rest = re.findall(r"(\w*)(.*)", name)[0]
+    try:
+        return library.parse_measure(by_case.get(head.lower(), head) + rest)
+    except (NameError, ValueError):
+        (measure,) = library.parse_trec_measure(name)
+        return measure
+
+
 def _parsed(name: str) -> Any:
     library = require("ir_measures", "evaluation")
     try:
-        measure = library.parse_measure(name)
+        measure = _spelled(str(name), library)
         measure.validate_params()
         is_sound = all(0 < measure.params.get(key, 1) < 2**31 for key in ("cutoff", "rel"))
         if is_sound and library.DefaultPipeline.supports(measure):
