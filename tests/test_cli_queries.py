@@ -129,10 +129,14 @@ def test_a_suggestion_follows_few_hits(run):
     assert "Did you" not in run("search", "migrane", "--where", "year:2021").out
     assert run("suggest", "asprin", "migrane").out == "aspirin migraine\n"
     assert run("suggest", "aspirin").out == ""
+    assert run("suggest", "migraines").out == "migraine\n"
+    assert run("suggest", "migraines", "--ranked").out == ""
 
 
 def test_count(run):
     assert run("count", "migraine") == (0, "2\n", "")
+    assert run("count", "--where", "year:2019").out == "1\n"
+    assert run("match", "--where", "year:2019", "--format", "ids").out == "a\n"
     assert run("count", "-", given="migraine\r\nNOT sleep\r\n".encode("utf-16")).out == "1\n"
 
 

@@ -96,6 +96,8 @@ def test_the_other_verbs_are_the_library_s(index, client, ask):
     assert ranked(ask("similar", id="r001", k=4)) == ranked(index.similar("r001", 4))
     assert ask("complete", q="green te")["completions"] == ["green tea", "green teapot"]
     assert ask("suggest", q="harbur") == {"suggestion": "harbour"}
+    assert ask("suggest", q="harboured", ranked=True) == {"suggestion": None}
+    assert ask("count", where="tea") == {"count": index.count("tea")}
     described = client.get("info").json()
     assert "request_clusters" not in described
     assert described | {"request_clusters": []} == index.info()

@@ -86,6 +86,12 @@ def test_free_text_is_right_in_any_form_that_it_would_find(index):
     assert index.suggest("asprin*", ranked=True) == "aspirin*"
 
 
+def test_a_stop_word_is_spelt_right_even_if_no_document_has_it():
+    with salton.Index.temporary() as index:
+        index.add(["that migraine"])
+        assert index.suggest("what migrane", ranked=True) == "what migraine"
+
+
 def test_a_suggestion_keeps_within_the_filter(index):
     assert index.suggest("secrit") == "secret"
     assert index.suggest("secrit", where="NOT tenant:acme") is None

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from salton.results import Hit, Results
     from salton.warming import warmup
 
+__version__ = "0.1.0"
+
 # Each is imported on first use, so that `salton --help` starts at once.
 _MODULES = {
     "Field": "fields.schema",

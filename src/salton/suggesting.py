@@ -101,7 +101,7 @@ def _typed_words(
         parts = parts if ranked else list(_parts(schema, text, parse(text), schema.searched))
     for offset, part, fields in parts:
         for word, start, end in tokens(part):
-            if _is_plain(word):
+            if _is_plain(word) and word not in schema.analyzer.stopwords:
                 yield Token(word, offset + start, offset + end), fields
 
 

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 
 import click
 
+import salton
+
 # What a shell reports for a process that SIGINT or SIGPIPE ended.
 INTERRUPTED = 130
 PIPE_CLOSED = 141
@@ -18,7 +20,7 @@ PIPE_CLOSED = 141
     subcommand_metavar="COMMAND [ARGS]...",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-@click.version_option(package_name="salton", message="salton %(version)s")
+@click.version_option(salton.__version__, message="salton %(version)s")
 @click.pass_context
 def app(context: click.Context) -> None:
     """Exact ranked and Boolean search over one folder on disk.

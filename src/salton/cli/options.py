@@ -86,6 +86,7 @@ def most(default: int | None, help: str) -> Callable[[Command], Command]:
 
 index = click.argument("path", metavar="INDEX", type=PATH)
 query = click.argument("query", type=query_text)
+query_or_all = click.argument("query", type=query_text, default="*")
 where = click.option(
     "--where",
     type=_filter,
@@ -135,10 +136,13 @@ feedback = together(
         "--not-relevant", multiple=True, metavar="ID", help="Move away from this one. Repeatable."
     ),
 )
-ranking = together(
-    offset,
-    click.option("--sort", metavar="[-]FIELD", help="Order by a field; -FIELD descends."),
+scoring = together(
     model,
     click.option("--k1", default=1.2, show_default=True, help="BM25's term saturation."),
     click.option("--b", default=0.75, show_default=True, help="BM25's length normalisation."),
+)
+ranking = together(
+    offset,
+    click.option("--sort", metavar="[-]FIELD", help="Order by a field; -FIELD descends."),
+    scoring,
 )

@@ -56,7 +56,7 @@ def strategy(
 @click.option("--id", "typed", metavar="ID", help="Explain this document's score, or its absence.")
 @click.option("--ranked", is_flag=True, help="Read QUERY as free text, as search does.")
 @options.where
-@options.model
+@options.scoring
 @options.feedback
 @options.output_format("text", "json")
 def explain(path: Path, query: str, typed: str | None, form: str, **settings: Any) -> None:
@@ -92,8 +92,9 @@ def complete(path: Path, prefix: str, **settings: Any) -> None:
 @app.command()
 @options.index
 @click.argument("words", metavar="TEXT...", nargs=-1, required=True)
+@click.option("--ranked", is_flag=True, help="Read TEXT as free text, as search does.")
 @options.where
-def suggest(path: Path, words: tuple[str, ...], where: options.Where) -> None:
+def suggest(path: Path, words: tuple[str, ...], **settings: Any) -> None:
     """Correct the spelling of a query by the index's own words.
 
     It prints nothing if no word seems misspelt.
@@ -101,5 +102,5 @@ def suggest(path: Path, words: tuple[str, ...], where: options.Where) -> None:
     from salton.cli.output.terminal import show
 
     with salton.Index.open(path) as index:
-        if suggestion := index.suggest(" ".join(words), where=where):
+        if suggestion := index.suggest(" ".join(words), **settings):
             show(suggestion)

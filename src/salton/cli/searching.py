@@ -68,6 +68,7 @@ def search(path: Path, scheduler: str | None, words: tuple[str, ...], **settings
 @options.where
 @options.offset
 @options.model
+@options.prune
 @_presentation
 @shards.scheduler
 def similar(path: Path, scheduler: str | None, typed: str, **settings: Any) -> None:
@@ -81,7 +82,7 @@ def similar(path: Path, scheduler: str | None, typed: str, **settings: Any) -> N
 
 @app.command()
 @options.index
-@options.query
+@options.query_or_all
 @options.most(None, "How many hits to give.  [default: all]")
 @options.where
 @options.ranking
@@ -92,7 +93,8 @@ def similar(path: Path, scheduler: str | None, typed: str, **settings: Any) -> N
 def match(path: Path, scheduler: str | None, query: str, stream: bool, **settings: Any) -> None:
     """Find every document that satisfies a Boolean query.
 
-    Quote QUERY as one argument, or give - to read it from standard input.
+    Quote QUERY as one argument, or give - to read it from standard input. Without one, every
+    document that passes --where is a hit.
     """
     from salton.cli.output.answers import Presentation
 
@@ -118,11 +120,11 @@ def _refuse_ranking_options(context: click.Context) -> None:
 
 @app.command()
 @options.index
-@options.query
+@options.query_or_all
 @options.where
 @options.prune
 @shards.scheduler
 def count(path: Path, scheduler: str | None, query: str, **settings: Any) -> None:
-    """Print how many documents satisfy a Boolean query."""
+    """Print how many documents satisfy a Boolean query, a filter, or both."""
     with shards.opened(path, scheduler) as index:
         print(index.count(query, **settings))

@@ -213,7 +213,7 @@ class ShardedIndex:
 
     def match(
         self,
-        query: str | Query,
+        query: str | Query = "*",
         k: int | None = None,
         *,
         where: Where = None,
@@ -226,7 +226,7 @@ class ShardedIndex:
     ) -> Results:
         return self._searcher.match(query, Options(k, offset, where, sort, prune, (model,), k1, b))
 
-    def count(self, query: str | Query, *, where: Where = None, prune: bool = True) -> int:
+    def count(self, query: str | Query = "*", *, where: Where = None, prune: bool = True) -> int:
         return self._searcher.count(query, where, prune)
 
     def stream(

@@ -97,7 +97,9 @@ class Schema(msgspec.Struct, dict=True):
         close = difflib.get_close_matches(name.casefold()[:200], by_case, 1)
         if close:
             return f"unknown field {name!r}; did you mean {by_case[close[0]]!r}?"
-        shown = ", ".join(list(self.fields)[:30]) or "none yet"
+        if not self.fields:
+            return f"unknown field {name!r}; the index has none yet, so declare it with fields="
+        shown = ", ".join(list(self.fields)[:30])
         return f"unknown field {name!r}; the fields are {shown}{advice}"
 
     def copy(self) -> "Schema":

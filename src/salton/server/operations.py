@@ -103,7 +103,7 @@ def complete(index: Index, asked: requests.Complete) -> answers.Completions:
 
 def suggest(index: Index, asked: requests.Suggest) -> answers.Suggestion:
     """Correct the spelling from the index's own words"""
-    return answers.Suggestion(index.suggest(asked.q, where=asked.where))
+    return answers.Suggestion(index.suggest(asked.q, ranked=asked.ranked, where=asked.where))
 
 
 def terms(index: Index, asked: requests.Get) -> answers.Terms:

@@ -133,8 +133,8 @@ class Similar(Listing, Like):
 
 
 class Count(Filtered):
-    q: str
-    """A Boolean query."""
+    q: str = "*"
+    """A Boolean query. Without one, every document counts."""
     prune: bool = True
 
 
@@ -158,6 +158,8 @@ class Related(Asked):
 class Suggest(Filtered):
     q: str
     """Text that may be misspelt."""
+    ranked: bool = False
+    """Read it as free text, where a word is right if the index has any form of it."""
 
 
 class OfQuery(Asked):

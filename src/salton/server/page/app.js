@@ -88,7 +88,8 @@ async function answer(ask, request) {
     unfilteredCounts(ask, request, counts.facet_k),
   ]);
   const mayBeMisspelt = found.total < FEW_HITS && !whole && body.q;
-  const { suggestion } = mayBeMisspelt ? await ask("suggest", { q: body.q }) : {};
+  const spelling = { q: body.q, ranked: verb === "search" };
+  const { suggestion } = mayBeMisspelt ? await ask("suggest", spelling) : {};
   shown = { listed: step || found, offset: listing.offset };
   if (whole && !body.where) layout.documents = found.total;
   showSize();
