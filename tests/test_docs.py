@@ -1,4 +1,4 @@
-"""The manual is true: its Python runs, its commands exist, and the reference is up to date."""
+"""The manual is true: its Python runs, its commands and links exist, its reference is current."""
 
 import os
 import re
@@ -20,6 +20,7 @@ from salton.cli.app import app
 
 # A first run compiles the kernels.
 SECONDS_FOR_A_PAGE = 900
+UNWRITTEN = {"benchmarks.md", "distributed.md"}
 COMMANDS = {context.command_path: context for context in cli_reference.commands()}
 
 
@@ -77,6 +78,27 @@ def test_the_commands_and_their_options_exist(page):
             command = command.commands[words.pop(0)]
         context = click.Context(command, help_option_names=["-h", "--help"])
         command.make_parser(context).parse_args(words)  # It raises for an unknown option.
+
+
+def prose(page):
+    return re.sub(r"(?ms)^ *```.*?^ *``` *$", "", page.read_text(encoding="utf-8"))
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", prose(page))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@each_of(sorted({*PAGES, *doc_pages.ROOT.glob("*.md")}))
+def test_relative_links_resolve(page):
+    broken = []
+    for name, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose(page)):
+        target = page.parent / name if name else page
+        if target.name in UNWRITTEN:
+            continue
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            broken.append((name, anchor))
+    assert broken == []
 
 
 @pytest.mark.parametrize("name", COMMANDS)
