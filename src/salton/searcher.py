@@ -38,7 +38,7 @@ from salton.segment.reader import Snapshot
 from salton.thesaurus import THESAURUS
 from salton.workers import cores, workers
 
-_QUERIES_AT_ONCE = 64
+_QUERIES_AT_ONCE = 128
 _HITS_AT_ONCE = 2**20
 _REMEMBERED_REQUESTS = 64
 _FEW_OF_ALL = 16
@@ -54,6 +54,12 @@ def _real_number(name: str, value: Any, highest: float) -> float:
 def _counted(stems: list[str]) -> Mapping[str, float]:
     boosts = dict.fromkeys(stems, 1.0)
     return boosts if len(boosts) == len(stems) else Counter(stems)
+
+
+def _even_parts(count: int, threads: int, most: int) -> range:
+    """Where the parts of a batch start, so that each thread gets as many."""
+    rounds = math.ceil(count / (threads * max(min(most, _QUERIES_AT_ONCE), 1)))
+    return range(0, count, math.ceil(count / (rounds * threads)) if count else 1)
 
 
 def _from(offset: int, ranking: Ranking) -> Ranking:
@@ -191,15 +197,11 @@ class Searcher:
         request, (plan, only) = self.request(k, 0, k1, b, prune, budget), self.filter(where, prune)
         dropped = None if stopwords is None else tuple(stop_set(stopwords))
         threads = cores() if threads is None else whole_number("threads", threads, 1)
-        size = min(
-            _QUERIES_AT_ONCE, _HITS_AT_ONCE // (request.k + 1), math.ceil(len(given) / threads)
-        )
-        starts = range(0, len(given), size := max(size, 1))
-
+        starts = _even_parts(len(given), threads, _HITS_AT_ONCE // (request.k + 1))
         method = chosen_method(partial(hits_of, snapshot), k1, b, *choice) if choice else None
 
         def answer_from(start: int) -> list[Results]:
-            queries = [self.boosts(text, dropped) for text in given[start : start + size]]
+            queries = [self.boosts(text, dropped) for text in given[start : start + starts.step]]
             if method:
                 return [self._modelled(method, each, request, plan, only) for each in queries]
             rankings = rank_many(snapshot, queries, request, only)
