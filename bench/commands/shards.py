@@ -2,7 +2,8 @@
 
 Each worker is a process with one thread. The scheduler runs in the client's process, and all
 listen on 127.0.0.1. A batch's time runs from the texts to every hit's id and score, and is the best
-of several runs. Every answer is checked against the unsharded index.
+of several runs. Every answer is checked against the unsharded index. What that index gains from a
+second thread shows how much the machine's second core is worth.
 """
 
 import time
@@ -23,7 +24,7 @@ from bench.files import cleared, megabytes, progress, read_lines, write_lines
 
 _FILES = 8
 _SHARDS = 2
-_RUNS = 3
+_RUNS = 5
 _SINGLE_QUERIES = 100
 
 
@@ -111,6 +112,7 @@ def run(options: Namespace) -> None:
     cells["short-top1000"] = short[: len(long)], 1000
     plain = {name: _batch(single, *cell, threads=1) for name, cell in cells.items()}
     seconds = {name: [plain[name][0]] for name in cells}
+    threaded = {name: _batch(single, *cell, threads=2)[0] for name, cell in cells.items()}
     for workers in (1, 2):
         with _cluster(workers) as cluster, ShardedIndex.open(path, cluster) as sharded:
             for name, cell in cells.items():
@@ -122,13 +124,22 @@ def run(options: Namespace) -> None:
                 remote = _latencies(sharded, short[:_SINGLE_QUERIES])
     report.table(
         "A batch, microseconds a query",
-        ["cell", "queries", "one index, one thread", "one worker", "two workers", "speed-up"],
+        [
+            "cell",
+            "queries",
+            "one index, one thread",
+            "one worker",
+            "two workers",
+            "speed-up",
+            "one index's, from a second thread",
+        ],
         [
             [
                 name,
                 len(cells[name][0]),
                 *map(report.microseconds, row),
                 report.times(row[1] / row[2]),
+                report.times(row[0] / threaded[name]),
             ]
             for name, row in seconds.items()
         ],
