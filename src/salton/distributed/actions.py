@@ -115,7 +115,7 @@ def best(
     if asked.query is None and asked.sort is None:  # The filter is worked out once for all.
         request = searcher.request(k, 0, DEFAULT_K1, DEFAULT_B, asked.prune, None)
         _plan, only = searcher.filter(asked.where, asked.prune)
-        rankings = list(map(Scope(snapshot, request, only, told).top, weightings))
+        rankings = Scope(snapshot, request, only, told).top_many(weightings)
     else:
         models = [_Settled(weighting, told) for weighting in weightings]
         rankings = [_results(asked, k, model, searcher)._ranking for model in models]

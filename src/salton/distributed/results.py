@@ -3,6 +3,9 @@
 from collections import Counter
 from typing import Any, NoReturn
 
+import numpy as np
+from numpy.typing import NDArray
+
 from salton.distributed import actions
 from salton.distributed.merging import Merged
 from salton.distributed.view import View
@@ -11,14 +14,16 @@ from salton.query.options import whole_number
 from salton.results import Results, Work
 from salton.search.columns import field_with_values
 from salton.search.facets import commonest
+from salton.search.planner import as_tree
 from salton.search.question import Question
-from salton.search.ranking import NO_RANKING, Ranking
+from salton.search.ranking import NO_RANKING
 from salton.search.weighting import Weights
+from salton.segment.reader import Snapshot
 
 _DOCUMENTS_AT_ONCE = 256
 
 
-class Wording(Question):
+class _Wording(Question):
     """Only what is needed to highlight: its snapshot has the schema and no documents."""
 
     __slots__ = ()
@@ -26,23 +31,45 @@ class Wording(Question):
     def found(self) -> NoReturn:
         raise QueryError("this cannot be done with results from several shards")
 
+    def needed(self, lowest: float) -> NoReturn:
+        self.found()
+
 
 class ShardedResults(Results):
-    __slots__ = ("_asked", "_fetched", "_stems", "_total", "_view", "_work")
+    """A batch makes thousands of these, so each holds as few objects as it can."""
+
+    __slots__ = (
+        "_asked", "_blank", "_fetched", "_scores", "_shown", "_stems", "_total", "_view", "_work"
+    )  # fmt: skip
 
     def __init__(
-        self, view: View, asked: actions.Asked, stems: Weights, wording: Wording, merged: Merged
+        self,
+        view: View,
+        blank: Snapshot,
+        asked: actions.Asked,
+        shown: Weights,
+        stems: Weights,
+        merged: Merged,
     ) -> None:
-        """A hit of free text has one of the `stems`."""
-        scores, ids, self._work = merged
-        super().__init__(wording, Ranking(scores, NO_RANKING.hits, NO_RANKING.head))
-        self._view, self._asked, self._stems = view, asked, stems
-        self._ids = ids
+        """A hit of free text has one of the `stems`, and those `shown` are highlighted."""
+        self._view, self._blank, self._asked = view, blank, asked
+        self._shown, self._stems = shown, stems
+        self._scores, self._ids, self._work = merged
+        self._ranking, self._highlighting = NO_RANKING, None
         self._total: int | None = None
         self._fetched: dict[int, dict[str, Any]] = {}
 
+    @property
+    def _question(self) -> Question:  # type: ignore[override]
+        query = self._asked.query
+        return _Wording(self._blank, self._shown, None, None if query is None else as_tree(query))
+
+    @property
+    def scores(self) -> NDArray[np.float64]:
+        return self._scores
+
     def __len__(self) -> int:
-        return len(self.scores)
+        return len(self._scores)
 
     @property
     def total(self) -> int:

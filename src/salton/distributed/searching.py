@@ -1,6 +1,6 @@
 """Queries across shards: one round trip adds up the statistics, and a second ranks with them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import chain
@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from salton.distributed import actions
 from salton.distributed.cluster import Cluster
-from salton.distributed.merging import by_key, by_score
-from salton.distributed.results import ShardedResults, Wording
+from salton.distributed.merging import Merged, by_key, by_score
+from salton.distributed.results import ShardedResults
 from salton.distributed.scope import ShardedScope
 from salton.distributed.shard import Address
 from salton.distributed.statistics import SharedStatistics
@@ -22,7 +22,6 @@ from salton.models.method import Choice, chosen_method
 from salton.query.filters import Where, both, filter_query
 from salton.query.tree import Equals, In, Query
 from salton.results import Results
-from salton.search.planner import as_tree
 from salton.search.sorting import read_order
 from salton.search.weighting import Weights
 from salton.searcher import Searcher
@@ -82,19 +81,21 @@ class ShardSearcher:
         statistics = SharedStatistics(view, chain.from_iterable(queries))
         scope = ShardedScope(view, self._schema, asked, statistics)
         method = chosen_method(scope.find, options.k1, options.b, *options.choice)
-        settled = [scope.settle(method, stems) for stems in queries]
-        weightings = actions.Weightings(weighting for _, weighting in settled)
+        shown, weightings = [], actions.Weightings()
+        for query in queries:
+            stems, weighting = scope.settle(method, query)
+            shown.append(stems)
+            weightings.append(weighting)
         start = int(options.offset)
         stop = None if options.k is None else start + int(options.k)
         parts = view.ask(actions.best, asked, stop, weightings, statistics.told(weightings))
         if asked.sort is None:
-            merged = list(by_score(parts, start, stop))
+            merged: Iterable[Merged] = by_score(parts, start, stop)
         else:
             merged = [by_key(parts, start, stop, read_order(self._schema, asked.sort).descending)]
-        blank, tree = self.blank.snapshot, None if asked.query is None else as_tree(asked.query)
         return [
-            ShardedResults(view, asked, weighting.weights, Wording(blank, stems, None, tree), hits)
-            for (stems, weighting), hits in zip(settled, merged, strict=True)
+            ShardedResults(view, self.blank.snapshot, asked, stems, weighting.weights, hits)
+            for stems, weighting, hits in zip(shown, weightings, merged, strict=True)
         ]
 
     def search(self, queries: Sequence[Weights], options: Options) -> list[Results]:

@@ -1,7 +1,8 @@
 """One search as a ranking model sees it: the documents in play, and the way to the best of them."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,9 @@ from salton.search.frequencies import frequencies_in
 from salton.search.plan import AllOf, Found
 from salton.search.planner import Planner
 from salton.search.ranked import HEAD, NO_BUDGET, Filter, Request
-from salton.search.ranking import UNFILTERED, Ranking, rank
+from salton.search.ranking import UNFILTERED, Ranking, rank, rank_many
 from salton.search.statistics import OwnStatistics, Statistics
-from salton.search.weighting import Weighting, Weights
+from salton.search.weighting import Saturated, Weighting, Weights
 from salton.segment.lookup import ids_of
 from salton.segment.reader import Snapshot
 
@@ -99,6 +100,22 @@ class Scope:
                 return Ranking(scores[:k], hits[:k], head)
         self._answered[:] = [(weighting, k, ranking := self._ranked(weighting))]
         return ranking
+
+    def top_many(self, weightings: Sequence[Weighting]) -> list[Ranking]:
+        """`top` for each, in one call of the kernel if they are plain sums over one BM25 curve."""
+        curve, queries = weightings[0].curve, [each.weights for each in weightings]
+        weights = np.fromiter(chain.from_iterable(each.values() for each in queries), float)
+        rest = Weighting({}, curve)[1:]
+        if (
+            type(curve) is Saturated
+            and curve.power == 1
+            and all(each[1:] == rest for each in weightings)
+            and np.all((weights > _SMALLEST_TOTAL) & (weights < _SMALLEST_TOTAL**-0.5))
+        ):
+            formula = curve.lowered({}, self.snapshot, self.statistics).formula
+            request = self.request._replace(formula=formula, documents=0)
+            return rank_many(self.snapshot, queries, request, self.only)
+        return list(map(self.top, weightings))
 
     def _ranked(self, weighting: Weighting) -> Ranking:
         snapshot, only = self.snapshot, self.only
