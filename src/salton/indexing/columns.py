@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import date
 from functools import lru_cache
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -26,8 +27,8 @@ from salton.fields.values import present_items, suggested_kind, value_key
 from salton.segment import stored
 from salton.sources import TOO_DEEP, Batch, Source
 
-_SCALARS = frozenset({str, int, float, bool})
-_JSON_TYPES = _SCALARS | {dict, list, type(None)}
+_SCALARS = frozenset({str, int, float, bool, date})
+_JSON_TYPES = _SCALARS - {date} | {dict, list, type(None)}
 # Kernels read 64 bytes at a time.
 _TEXT_PADDING = bytes(128)
 _BROKEN_TEXT = "the text holds half of a surrogate pair, so it was decoded wrongly"
@@ -97,10 +98,10 @@ class Columns:
             if not isinstance(key, str | int):
                 raise self._batch.error(held_by[0], f"the key {key!r} is not a string")
             name, types = f"{prefix}{key}", set(map(type, values))
+            self._only_json_types &= types <= _JSON_TYPES
             if types <= _SCALARS and (float not in types or all(x == x for x in values)):
                 self._keep(self._field(name, held_by[0], values[0]), held_by, values)
             else:
-                self._only_json_types &= types <= _JSON_TYPES
                 self._unfold(name, held_by, values, depth)
 
     def _unfold(self, name: str, rows: Sequence[int], values: list[Any], depth: int) -> None:

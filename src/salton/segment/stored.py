@@ -14,7 +14,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 from uuid import UUID
 
@@ -75,21 +75,33 @@ def _packable(value: Any, depth: int = 0) -> Any:
     if depth > limits.DOCUMENT_DEPTH:  # A merge must be able to read it, however deep its stack.
         raise RecursionError
     if isinstance(value, dict):
-        return {_packable(key): _packable(item, depth + 1) for key, item in value.items()}
+        return {
+            key if type(key) is str else _packable(key): (
+                item if type(item) is str else _packable(item, depth + 1)
+            )
+            for key, item in value.items()
+        }
     if isinstance(value, list):
         plain = _NATIVE.issuperset(map(type, value))
         return value if plain else [_packable(item, depth + 1) for item in value]
-    value = native(value)
+    if type(value) is date:  # A table may have one in every row.
+        return _packed_day(value)
+    value = value if type(value) is int else native(value)
     if type(value) in _NATIVE or (type(value) is int and -(2**63) <= value < 2**64):
         return value
     if isinstance(value, np.ndarray) and value.dtype.hasobject:
         return _packable(value.tolist(), depth)
+    return _extension(value)
+
+
+def _extension(value: Any) -> msgpack.Ext:
     for code, (kind, write, _) in enumerate(_EXTENSIONS):
         if isinstance(value, kind):
             return msgpack.Ext(code, write(value))
     raise TypeError(f"a {type(value).__name__} cannot be stored; convert it to text or a number")
 
 
+_packed_day = lru_cache(maxsize=2**15)(_extension)
 encode_plain = msgpack.Encoder().encode
 decode: Callable[[Any], Any] = msgpack.Decoder(
     ext_hook=lambda code, data: _EXTENSIONS[code][2](bytes(data))
