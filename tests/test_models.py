@@ -198,8 +198,13 @@ def test_feedback_keeps_words_of_any_script(options):
     ] == [3]
 
 
-def test_blind_feedback_reads_nothing_that_the_filter_hides(drinks):
-    assert drinks.search("tea", where="NOT id:a", feedback=10).ids == ["e", "b", "d"]
+def test_a_filter_changes_no_score_of_blind_feedback(drinks):
+    whole = {hit.id: hit.score for hit in drinks.search("tea", feedback=10)}
+    del whole["a"]
+    assert {
+        hit.id: hit.score for hit in drinks.search("tea", where="NOT id:a", feedback=10)
+    } == whole
+    assert "c" in whole  # By jasmine, which was learned from the hidden document.
 
 
 def test_best_highlights_only_what_was_typed(drinks):

@@ -166,11 +166,11 @@ def test_soft_match_of_plain_words(case, name):
 
 
 @pytest.mark.parametrize("name", ["bm25", "likelihood"])
-def test_blind_feedback_learns_from_the_filtered_hits(case, name):
+def test_blind_feedback_learns_from_the_whole_index(case, name):
     collection, model = case.collection, getattr(plain, name)
     for draw in case.draws(f"blind {name}", 0.5):
         text, where, count = free_text(draw), draw.where(), draw.random.choice([1, 3, 10])
-        top = case.index.search(text, count, where=where, model=name).ids
+        top = case.index.search(text, count, model=name).ids
         expected = collection.hits(
             *model(collection, plain.rm3(collection, collection.query(text), top))
         )

@@ -51,10 +51,9 @@ class ShardedScope(Scope):
         scope._k = k
         return scope
 
-    def learning(self, k: int, filtered: bool = False) -> "ShardedScope":
+    def learning(self, k: int) -> "ShardedScope":
         scope = self.first(k)
-        if not filtered:
-            scope._asked = self._asked._replace(query=None, where=None)
+        scope._asked = self._asked._replace(query=None, where=None)
         return scope
 
     @property

@@ -35,11 +35,11 @@ class Method(NamedTuple):
     not_relevant: Hits = _NO_HITS
 
     def taught(self, query: Weights, scope: Scope) -> tuple[Model, Weights]:
-        """The model and the query after feedback. Blind feedback reads the scope's own hits."""
+        """The model and the query after feedback. A filter changes neither."""
         if len(self.relevant) or len(self.not_relevant):
             return self.model.judged(query, self.relevant, self.not_relevant, scope)
         if self.feedback and query:
-            _, first = self.model.rank(query, scope.learning(self.feedback, filtered=True))
+            _, first = self.model.rank(query, scope.learning(self.feedback))
             query = blind(query, first.hits, scope)
         return self.model, query
 

@@ -57,9 +57,9 @@ class Scope:
         """The same documents, of which the best `k` are wanted."""
         return self._other(k, self.only, self.request.budget)
 
-    def learning(self, k: int, filtered: bool = False) -> "Scope":
-        """For a first answer to learn from: exactly the best `k`, of all documents by default."""
-        return self._other(k, self.only if filtered else UNFILTERED, NO_BUDGET)
+    def learning(self, k: int) -> "Scope":
+        """For a first answer to learn from: exactly the best `k`, of all documents."""
+        return self._other(k, UNFILTERED, NO_BUDGET)
 
     @property
     def schema(self) -> Schema:
