@@ -203,12 +203,13 @@ def test_similar(case):
         case.check(asking("similar", key), expected, draw.k(), draw.where(), key)
 
 
-def test_stored_documents_and_turned_postings_give_one_table(case):
+@pytest.mark.parametrize("exact", [False, True])
+def test_stored_documents_and_turned_postings_give_one_table(case, exact):
     results = case.index.match("id:*")
     snapshot, hits = results._question.snapshot, results._ranking.hits[::-1].copy()
     own = OwnStatistics(snapshot)
-    read, names = forward.stem_table(snapshot, hits, own.copied())
-    turned, turned_names = forward.stem_table(snapshot, hits, own)
+    read, names = forward.stem_table(snapshot, hits, own.copied(), exact)
+    turned, turned_names = forward.stem_table(snapshot, hits, own, exact)
     assert snapshot.cache[forward._Forward]
     assert [column.tolist() for column in turned] == [column.tolist() for column in read]
     assert turned_names(turned.stems) == names(read.stems)

@@ -2,6 +2,7 @@
 
 from random import Random
 
+from salton.analysis.analyzer import ranked_words
 from salton.analysis.words import pairs, split_words, unspaced_runs, words_and_pairs
 
 PIECES = [*"北京烤鸭がカーヴ々ｶﾞกำ้㊀㈱，。 aC+#é1½", "\u3099", "\u200d", "\ufe00", "\uf900", "c++"]
@@ -16,6 +17,8 @@ def test_mixed_text():
     for _ in range(5000):
         text = "".join(random.choices(PIECES + PIECES[:8] * 4, k=random.randint(1, 8)))
         assert words_and_pairs(text) == plainly(text), text
+        ranked = [word for run in unspaced_runs(text) for word in pairs(run) or run]
+        assert ranked_words(text) == ranked, text
 
 
 def test_every_common_character():

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from salton.display import notebook, tables
 from salton.errors import QueryError
 from salton.fields.schema import Schema
-from salton.fields.values import texts_of
+from salton.fields.values import texts_in, texts_of
 from salton.query.options import whole_number
 from salton.search.facets import facet_counts
 from salton.search.question import Question
@@ -55,9 +55,7 @@ class Hit:
         """The passage that matches best, from one field or from any with words."""
         schema = self._results._question.snapshot.schema
         fields = schema.fields.values() if field is None else [schema.field(field)]
-        texts = [
-            (each, text) for each in fields if each.has_words for text in texts_of(self.doc, each)
-        ]
+        texts = texts_in(self.doc, (each for each in fields if each.has_words))
         return self._results._highlighter().snippet(texts, length)
 
     def highlights(self, field: str) -> list[Snippet]:

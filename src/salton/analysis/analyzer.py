@@ -6,7 +6,7 @@ from functools import cached_property
 import Stemmer
 
 from salton.analysis.stopwords import STOPWORDS
-from salton.analysis.words import pairs, split_words, unspaced_runs
+from salton.analysis.words import pairs, split_words, words_and_runs
 from salton.errors import InputError
 
 NO_LANGUAGE = "none"
@@ -29,7 +29,10 @@ def ranked_words(text: str) -> list[str]:
     """The words of free text. A run in an unspaced script gives its pairs of characters."""
     if text.isascii():
         return split_words(text)
-    return [word for run in unspaced_runs(text) for word in pairs(run) or run]
+    words: list[str] = []
+    for place, part in enumerate(words_and_runs(text)):
+        words += pairs(part) if place & 1 and len(part) > 1 else part
+    return words
 
 
 class Analyzer:

@@ -6,24 +6,28 @@ next one. The indexer relies on that to analyse each distinct piece of text once
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 # C++ and C# are words of their own; the signs are symbols anywhere else.
 _ASCII_WORD = re.compile(r"[a-z](?:\+\+|#)(?![a-z])|[a-z0-9]+")
 _ASCII_PATTERN_WORD = re.compile(r"[a-z](?:\+\+|#)(?![a-z])|[a-z0-9*?]+")
+_PIECE_BYTES = bytes(
+    ord(character.lower() if character.isalnum() or character in "+#" else " ")
+    for character in map(chr, range(128))
+) + bytes(range(128, 256))
 
 _UNSPACED = (
     r"[[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
     r"&&[\p{L}\p{Nl}]]"
 )
-_PLAIN_UNSPACED = r"\u4e00-\u9fff\u3041-\u3096\u30a1-\u30fa\u30fc"
+PLAIN_UNSPACED = r"\u4e00-\u9fff\u3041-\u3096\u30a1-\u30fa\u30fc"
 # Soft hyphens, joiners, direction marks and variation selectors sit inside words unseen.
 _INVISIBLE = r"[\p{Default_Ignorable_Code_Point}--\u200b]"
 # Half-width voicing signs and the Thai and Lao vowel AM are letters that fold into marks.
 _MARK = rf"[\p{{M}}\uff9e\uff9f\u0e33\u0eb3{_INVISIBLE}]"
-_PLAIN_RUN = rf"(?<![{_PLAIN_UNSPACED}])([{_PLAIN_UNSPACED}]++)(?!{_MARK})"
+_PLAIN_RUN = rf"(?<![{PLAIN_UNSPACED}])([{PLAIN_UNSPACED}]++)(?!{_MARK})"
 # Unicode counts these as letters, but people type ' for them: Qurʼan, Gorʹkii, Hawaiʻi.
 _APOSTROPHE = r"[\u02b9-\u02bf\u0374]"
 _FRACTION = r"\p{Decomposition_Type=Fraction}"
@@ -135,28 +139,43 @@ def unspaced_runs(text: str) -> Iterator[list[str]]:
         yield run
 
 
-def pairs(run: list[str]) -> list[str]:
+def pairs(run: Sequence[str]) -> list[str]:
     """Neighbouring characters, two by two: what free text is ranked by in unspaced scripts."""
     return list(map(str.__add__, run, run[1:]))
+
+
+def words_and_runs(text: str) -> list[Sequence[str]]:
+    """The words of `text` in parts. Every second part is one of `unspaced_runs`."""
+    # Most Chinese and Japanese is runs of characters that folding leaves alone.
+    parts = _compiled(_PLAIN_RUN).split(text)
+    for place in range(0, len(parts), 2):
+        part = parts[place]
+        parts[place] = (_short_spaced if len(part) < 4 else _spaced)(part)
+        if parts[place] is None:
+            return [part for run in unspaced_runs(text) for part in ((), run)]
+    return parts  # type: ignore[no-any-return]
 
 
 def words_and_pairs(text: str) -> tuple[list[str], list[str]]:
     """`split_words`, and the `pairs` of all `unspaced_runs`."""
     if text.isascii():
         return split_words(text), []
-    # Most Chinese and Japanese is runs of characters that folding leaves alone.
-    parts = _compiled(_PLAIN_RUN).split(text)
     words: list[str] = []
     paired: list[str] = []
-    for place, part in enumerate(parts):
+    for place, part in enumerate(words_and_runs(text)):
+        words += part
         if place & 1:
-            words += part
-            paired += map(str.__add__, part, part[1:])
-        elif (between := (_short_spaced if len(part) < 4 else _spaced)(part)) is not None:
-            words += between
-        else:
-            return split_words(text), [pair for run in unspaced_runs(text) for pair in pairs(run)]
+            paired += pairs(part)
     return words, paired
+
+
+def pieces_of(text: str) -> list[str]:
+    """`text` cut at the ASCII characters that always end a word. The pieces have its words.
+
+    ASCII letters come in lower case, so a piece of only those and digits is one word as it stands.
+    """
+    cut = text.encode(errors="surrogatepass").translate(_PIECE_BYTES)
+    return cut.decode(errors="surrogatepass").split()
 
 
 def _spaced(text: str) -> list[str] | None:

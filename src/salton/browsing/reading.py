@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from salton.analysis.words import is_unspaced, tokens
 from salton.fields.schema import ID, VALUES, Schema
-from salton.fields.values import texts_of
+from salton.fields.values import texts_in
 from salton.jit.compiler import entry
 from salton.jit.spans import I64, Records
 from salton.segment.handle import Handle
@@ -38,7 +38,7 @@ def drawn(snapshot: Snapshot, hits: NDArray[np.int64], most: int) -> NDArray[np.
 def searched_texts(schema: Schema, document: dict[str, Any]) -> list[str]:
     """By the fields' names, since their numbers depend on what was added first."""
     fields = sorted(schema.searched, key=lambda field: field.name)
-    return [text for field in fields for text in texts_of(document, field)]
+    return [text for _, text in texts_in(document, fields)]
 
 
 def _spellings(text: str) -> Iterator[tuple[str, str]]:

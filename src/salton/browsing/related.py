@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from salton.analysis.analyzer import ranked_words
-from salton.analysis.words import is_unspaced
+from salton.analysis.words import is_unspaced, pieces_of
 from salton.browsing.places import hits_of
 from salton.browsing.reading import drawn, searched_texts, spelled
 from salton.errors import QueryError
@@ -23,6 +23,7 @@ from salton.segment.handle import Handle
 from salton.segment.lookup import keys_at
 from salton.segment.postings import bit_at, bitmap_at, listed_documents, open_term
 from salton.segment.reader import HIT_BITS, Bitmap, Snapshot
+from salton.snippets.finder import Finder
 
 # Reading a word of a stored document takes about as long as passing over this many in postings.
 _COST_OF_READING = 200
@@ -76,8 +77,8 @@ def shared_in_documents(snapshot: Snapshot, members: Bitmap) -> Counter[str]:
     schema, shared = snapshot.schema, Counter[str]()
     for hit in hits_of(snapshot, members).tolist():
         texts = searched_texts(schema, snapshot.document(hit))
-        words = {word for text in texts for word in ranked_words(text)}
-        shared.update(set(schema.analyzer.stems(list(words))))
+        words = ranked_words(" ".join(set(pieces_of(" ".join(texts)))))
+        shared.update(set(schema.analyzer.stems(words)))
     return shared
 
 
@@ -105,12 +106,17 @@ def _best(snapshot: Snapshot, shared: Counter[str], holders: int, k: int) -> lis
 def _readable(snapshot: Snapshot, stem: str, members: Bitmap) -> str:
     """The stem's commonest word in a few of the documents that have both terms."""
     schema, hits = snapshot.schema, hits_of(snapshot, members & _holders(snapshot, [stem]))
-    documents = map(snapshot.document, drawn(snapshot, hits, _READ_FOR_A_NAME).tolist())
-    texts = [text for document in documents for text in searched_texts(schema, document)]
-    counts = Counter(word for text in texts for word in ranked_words(text))
+    finder = Finder(schema.analyzer, {stem}, ())
+    written = [
+        text[start:end]
+        for hit in drawn(snapshot, hits, _READ_FOR_A_NAME).tolist()
+        for text in searched_texts(schema, snapshot.document(hit))
+        for start, end, _, _ in finder.find(text, numbered=False)
+    ]
+    counts = Counter(ranked_words(" ".join(written)))
     pairs = zip(counts, schema.analyzer.stems(list(counts)), strict=True)
     forms = [word for word, own in pairs if own == stem]
-    return spelled([max(forms, key=counts.__getitem__)], texts)[0]
+    return spelled([max(forms, key=counts.__getitem__)], written)[0]
 
 
 def related(snapshot: Snapshot, term: str, k: int) -> list[Related]:

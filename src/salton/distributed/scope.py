@@ -83,13 +83,13 @@ class ShardedScope(Scope):
     def ids(self, hits: Hits) -> list[Any]:
         return [self._ids[hit] for hit in hits.tolist()]
 
-    def table(self, hits: Hits) -> Named:
+    def table(self, hits: Hits, exact: bool = False) -> Named:
         counted = (stem_counts(self._schema, document) for document in self.documents(hits))
-        return table_of(counted, self._schema.analyzer.stop_stems, self.statistics)
+        return table_of(counted, self._schema.analyzer.stop_stems, self.statistics, exact)
 
     def frequencies(self, stems: Collection[str], hits: Hits) -> Hits:
         counted = [stem_counts(self._schema, document)[0] for document in self.documents(hits)]
-        table = np.array([[counts[stem] for counts in counted] for stem in stems], np.int64)
+        table = np.array([[counts.get(stem, 0) for counts in counted] for stem in stems], np.int64)
         return table.reshape(len(stems), len(hits))
 
     def top(self, weighting: Weighting) -> Ranking:

@@ -1,6 +1,6 @@
 """A document's values: which are absent, what kind they suggest, and the key that each one gets."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
 from decimal import Decimal
 from typing import Any
@@ -102,4 +102,15 @@ def texts_of(document: dict[str, Any], field: KnownField) -> list[str]:
     """The values of a text or descriptor field in a stored document."""
     if type(value := document.get(field.name)) is str and "." not in field.name:
         return [value]
+    if type(value) is list and "." not in field.name and set(map(type, value)) == {str}:
+        return value.copy()
     return [as_text(item, declared=True) for item in _walk(document, field.name)]
+
+
+def texts_in(
+    document: dict[str, Any], fields: Iterable[KnownField]
+) -> list[tuple[KnownField, str]]:
+    """`texts_of` each field in turn, without a search for each that the document lacks."""
+    keys = set(map(str, document))
+    present = (field for field in fields if field.name in keys or "." in field.name)
+    return [(field, text) for field in present for text in texts_of(document, field)]

@@ -26,6 +26,8 @@ _encode = msgspec.json.Encoder(enc_hook=_plain).encode
 def as_json(value: Any, indent: int = -1) -> str:
     encoded = _encode(value)
     text = (encoded if indent < 0 else msgspec.json.format(encoded, indent=indent)).decode()
+    if text.isascii() and "\x7f" not in text:
+        return text
     return _BEYOND_ASCII_TEXT.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from salton.errors import InputError
 from salton.extras import require
 from salton.fields.schema import ID, Schema
-from salton.fields.values import texts_of
+from salton.fields.values import texts_in
 from salton.formats.database import connected, parsed_url, shown
 from salton.segment.counts import stem_counts
 from salton.sources import Document
@@ -45,7 +45,7 @@ def _tables(sql: Any, schema: Schema) -> tuple[Any, Any]:
 
 def _rows(document: Document, schema: Schema) -> tuple[Document, list[Document]]:
     frequencies, length = stem_counts(schema, document)
-    texts = (text for field in schema.searched for text in texts_of(document, field))
+    texts = (text for _, text in texts_in(document, schema.searched))
     contents = [text.replace("\0", " ") for text in texts]  # PostgreSQL's text cannot hold NUL.
     file = {"id": document[ID], "contents": "\n".join(contents), "length": length}
     counted = sorted(frequencies.items())

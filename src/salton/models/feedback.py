@@ -1,12 +1,14 @@
 """Queries that are made from documents. Each gives stems and boosts, which any model can rank."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
+from collections.abc import Callable
 from heapq import nsmallest
 
 import numpy as np
 from numpy.typing import NDArray
 
+from salton.search.forward import Named, table_of
 from salton.search.scope import Scope
 from salton.search.weighting import Weights
 from salton.segment.counts import stem_counts
@@ -18,7 +20,7 @@ SIMILAR_STEMS = 25
 TOWARDS_RELEVANT, AWAY_FROM_OTHERS = 0.75, 0.15
 
 
-def _counted(hits: Hits, scope: Scope) -> list[Counter[str]]:
+def _counted(hits: Hits, scope: Scope) -> list[dict[str, int]]:
     """Each document's stems, without those of stop words unless nothing else is left."""
     dropped, counted = scope.schema.analyzer.stop_stems, []
     for document in scope.documents(hits):
@@ -28,6 +30,32 @@ def _counted(hits: Hits, scope: Scope) -> list[Counter[str]]:
                 del counts[stem]
         counted.append(counts)
     return counted
+
+
+def _table(hits: Hits, scope: Scope) -> Named:
+    """What `_counted` gives, as a table."""
+    table, named = scope.table(hits, exact=True)
+    if np.diff(np.asarray(table.starts)).all():
+        return table, named
+    counted = ((counts, 0) for counts in _counted(hits, scope))
+    return table_of(counted, frozenset(), scope.statistics, exact=True)
+
+
+def _each(function: Callable[[int], float], numbers: Hits) -> NDArray[np.float64]:
+    """NumPy's own logarithm would round differently from one processor to the next."""
+    distinct, places = np.unique(numbers, return_inverse=True)
+    return np.array([*map(function, distinct.tolist())], np.float64)[places]
+
+
+def _telling(values: NDArray[np.float64], stems: Named, scope: Scope, count: int) -> Weights:
+    """The values of the stems for which value times idf is highest and above 0, best first."""
+    table, named = stems
+    merits = values * _each(scope.statistics.idf, np.asarray(table.holders))
+    least = np.partition(merits, -count)[-count] if len(merits) > count else 0.0
+    kept = np.flatnonzero((merits >= least) & (merits > 0))
+    numbers = dict(zip(named(kept), kept.tolist(), strict=True))
+    best = _strongest({stem: merits[number] for stem, number in numbers.items()}, count)
+    return {stem: float(values[numbers[stem]]) for stem in best}
 
 
 def _rarities(stems: set[str], scope: Scope) -> dict[str, tuple[int, float]]:
@@ -47,17 +75,15 @@ def blind(query: Weights, top: Hits, scope: Scope) -> Weights:
     The hit at rank r counts 1 / r, which means the same under every model. Stems are chosen by
     probability times idf, so that common words give way without a cut-off.
     """
-    likelihoods: dict[str, float] = defaultdict(float)
-    for rank, counts in enumerate(_counted(top, scope), 1):
-        size = rank * counts.total()
-        for stem, count in counts.items():
-            likelihoods[stem] += count / size
-    rarities = _rarities(set(likelihoods), scope)
-    merits = {stem: each * rarities[stem][1] for stem, each in likelihoods.items()}
-    chosen, expanded = _strongest(merits, NEW_STEMS), dict(query)
-    words, total = sum(query.values()), sum(likelihoods[stem] for stem in chosen)
-    for stem in chosen:
-        expanded[stem] = expanded.get(stem, 0.0) + words * likelihoods[stem] / total
+    table, _ = stems = _table(top, scope)
+    counts = np.asarray(table.frequencies)
+    rows = np.arange(len(top)).repeat(np.diff(np.asarray(table.starts)))
+    sizes = (rows + 1) * np.bincount(rows, counts)[rows]
+    likelihoods = np.asarray(np.bincount(np.asarray(table.stems), counts / sizes), np.float64)
+    chosen, expanded = _telling(likelihoods, stems, scope, NEW_STEMS), dict(query)
+    words, total = sum(query.values()), sum(chosen.values())
+    for stem, likelihood in chosen.items():
+        expanded[stem] = expanded.get(stem, 0.0) + words * likelihood / total
     return expanded
 
 
@@ -90,8 +116,6 @@ def rocchio(query: Weights, relevant: Hits, not_relevant: Hits, scope: Scope) ->
 
 def likeness(hits: Hits, scope: Scope) -> Weights:
     """The most telling stems of one document, of those that some other document has too."""
-    (counts,) = _counted(hits, scope)
-    rarities = _rarities(set(counts), scope)
-    boosts = {stem: 1 + math.log(count) for stem, count in counts.items() if rarities[stem][0] > 1}
-    merits = {stem: boost * rarities[stem][1] for stem, boost in boosts.items()}
-    return {stem: boosts[stem] for stem in _strongest(merits, SIMILAR_STEMS)}
+    table, _ = stems = _table(hits, scope)
+    boosts = (1 + _each(math.log, np.asarray(table.frequencies))) * (np.asarray(table.holders) > 1)
+    return _telling(boosts, stems, scope, SIMILAR_STEMS)

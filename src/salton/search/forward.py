@@ -18,7 +18,7 @@ from salton.jit.arrays import fill
 from salton.jit.bits import shift_right
 from salton.jit.compiler import entry, kernel
 from salton.jit.spans import I64, U8, U32, Records, span_at
-from salton.search.frequencies import documents_of, frequency_at, holders_of, joined
+from salton.search.frequencies import documents_of, frequencies_in, frequency_at, holders_of, joined
 from salton.search.program import key_from
 from salton.search.statistics import OwnStatistics, Statistics, stem_count
 from salton.search.stems import STEM, open_stem
@@ -61,20 +61,24 @@ def table_of(
     counted: Iterable[tuple[Mapping[str, int], int]],
     dropped: frozenset[str],
     statistics: Statistics,
+    exact: bool,
 ) -> Named:
     """From what `stem_counts` gives for each document."""
     numbers: dict[str, int] = {}
-    starts, stems, frequencies, lengths = [0], [], [], []
+    stems: list[int] = []
+    frequencies: list[int] = []
+    starts, lengths = [0], []
     for counts, length in counted:
-        for stem in sorted(counts.keys() - dropped):
-            stems.append(numbers.setdefault(stem, len(numbers)))
-            frequencies.append(min(counts[stem], HIGHEST_FREQUENCY))
+        own = sorted(counts.keys() - dropped)
+        stems += [numbers.setdefault(stem, len(numbers)) for stem in own]
+        frequencies += map(counts.__getitem__, own)
         starts.append(len(stems))
         lengths.append(length)
-    names, columns = (
+    names, kept = (
         list(numbers),
-        (starts, stems, frequencies, lengths, statistics.holders(numbers)),
+        frequencies if exact else np.minimum(frequencies, HIGHEST_FREQUENCY),
     )
+    columns = starts, stems, kept, lengths, statistics.holders(numbers)
     table = Table._make(np.array(column, np.int64) for column in columns)
     return table, lambda wanted: [names[number] for number in wanted]
 
@@ -223,7 +227,9 @@ def _forward(snapshot: Snapshot, dropped: frozenset[str]) -> _Forward | None:
     return forward
 
 
-def stem_table(snapshot: Snapshot, hits: Integers, statistics: Statistics) -> Named:
+def stem_table(
+    snapshot: Snapshot, hits: Integers, statistics: Statistics, exact: bool = False
+) -> Named:
     dropped = snapshot.schema.analyzer.stop_stems
     is_own = isinstance(statistics, OwnStatistics)
     forward = _forward(snapshot, dropped) if is_own and len(hits) else None
@@ -232,11 +238,18 @@ def stem_table(snapshot: Snapshot, hits: Integers, statistics: Statistics) -> Na
         for hit, (_, length) in zip(hits.tolist(), counted, strict=True):
             cache = snapshot.segments[hit >> HIT_BITS].cache
             cache[stem_counts] = cache.get(stem_counts, 0) + length
-        return table_of(counted, dropped, statistics)
+        return table_of(counted, dropped, statistics, exact)
     documents, starts = documents_of(snapshot, hits), np.empty(len(hits) + 1, np.int64)
     size = _measure_rows(forward.parts, documents, starts)
     stems, frequencies, holders, terms = np.empty((4, size), np.int64)
     table = Table._make((starts, stems, frequencies, np.empty(len(hits), np.int64), holders))
     count = snapshot.run(_gather, forward, documents, table, terms)
-    named = Table._make((*table[:-1], holders[:count]))
-    return named, lambda wanted: keys_at(snapshot, STEMS, terms[wanted], as_text=True)
+
+    def named(wanted: Integers) -> list[str]:
+        return keys_at(snapshot, STEMS, terms[wanted], as_text=True)
+
+    if exact and len(cut := np.flatnonzero(frequencies == HIGHEST_FREQUENCY)):
+        wanted, places = np.unique(stems[cut], return_inverse=True)
+        rows = starts.searchsorted(cut, "right") - 1
+        frequencies[cut] = frequencies_in(snapshot, named(wanted), hits)[places, rows]
+    return Table._make((*table[:-1], holders[:count])), named

@@ -71,9 +71,9 @@ class Scope:
     def ids(self, hits: NDArray[np.int64]) -> list[Any]:
         return ids_of(self.snapshot, hits)
 
-    def table(self, hits: NDArray[np.int64]) -> Named:
-        """The stems of each hit."""
-        return stem_table(self.snapshot, hits, self.statistics)
+    def table(self, hits: NDArray[np.int64], exact: bool = False) -> Named:
+        """The stems of each hit. Unless `exact`, high frequencies count as HIGHEST_FREQUENCY."""
+        return stem_table(self.snapshot, hits, self.statistics, exact)
 
     def frequencies(self, stems: Collection[str], hits: NDArray[np.int64]) -> NDArray[np.int64]:
         """A row for each stem, and a column for each hit."""

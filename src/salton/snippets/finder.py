@@ -1,8 +1,8 @@
 """Finds a query's words in a text without analysing all of it.
 
-The text falls into pieces at the ASCII characters that always end a word. A piece of ASCII
-letters and digits is one word, and can only match if it holds one of a few byte strings, the
-needles. Just those pieces, and the ones with other characters, are analysed, each once.
+The text's outline falls into pieces at its spaces. A piece with no unusual character is one word,
+and can only match if it holds one of a few byte strings, the needles. Just those pieces, and the
+unusual ones, are analysed, each once.
 """
 
 import re
@@ -12,6 +12,7 @@ from itertools import pairwise
 from salton.analysis.analyzer import NO_LANGUAGE, Analyzer
 from salton.analysis.words import is_unspaced, tokens
 from salton.query.tree import Fuzzy, Wildcard, Words
+from salton.snippets.outline import UNUSUAL, outline_of
 from salton.snippets.spelling import fits_wildcard, is_within
 
 # What one word of a query asks of one word of a text.
@@ -19,11 +20,6 @@ Slot = Words | Wildcard | Fuzzy
 # Start and end in characters, the stem or slot that matched, and the word's number.
 Occurrence = tuple[int, int, str | Slot, int]
 
-_UNUSUAL = b"?"
-_OUTLINE = bytes(
-    ord(character.lower() if character.isalnum() else "?" if character in "?+#" else " ")
-    for character in map(chr, range(128))
-).ljust(256)
 _PIECE = re.compile(rb"[^ ]+")
 # With more needles than this, it is quicker to look up every piece.
 _MOST_NEEDLES = 64
@@ -41,12 +37,13 @@ class Finder:
         self._needles = _needles(
             [*(_stem_needle(stem, analyzer.language) for stem in stems), *map(_slot_needle, slots)]
         )
+        self._characters = None if self._patterns else "".join([*stems, *self._words])
         self._analysed: dict[str, tuple[int, list[Occurrence]]] = {}
 
     def find(self, text: str, numbered: bool) -> list[Occurrence]:
         """The occurrences in order. Their word numbers mean something only if `numbered`."""
         # One byte a character, so that offsets carry over; the first space shifts them by one.
-        outline = f" {text} ".replace("?", " ").encode("ascii", "replace").translate(_OUTLINE)
+        outline = outline_of(f" {text} ", None if numbered else self._characters)
         found = []
         number = done = 0
         for start in self._candidates(outline):
@@ -105,7 +102,7 @@ def fills(slot: Slot, word: str) -> bool:
 
 def _needles(parts: Iterable[str]) -> set[bytes] | None:
     """None where every piece has to be looked at."""
-    needles = {_UNUSUAL, *(part.encode() for part in parts if part.isascii())}
+    needles = {UNUSUAL, *(part for part in map(outline_of, parts) if UNUSUAL not in part)}
     return None if len(needles) > _MOST_NEEDLES or b"" in needles else needles
 
 
