@@ -4,9 +4,9 @@ import hashlib
 from itertools import count
 
 import pytest
+from reference import Reference
 
 import salton
-from reference import Reference
 from salton.errors import QueryError
 
 HASH = hashlib.sha256(b"tea").hexdigest()

@@ -20,7 +20,7 @@ from salton.cli.app import app
 
 # A first run compiles the kernels.
 SECONDS_FOR_A_PAGE = 900
-UNWRITTEN = {"benchmarks.md", "distributed.md"}
+UNWRITTEN = {"benchmarks.md"}
 COMMANDS = {context.command_path: context for context in cli_reference.commands()}
 
 
