@@ -107,7 +107,7 @@ def _write_rows(
     rows: U8,
     offsets: I64,
 ) -> int:
-    """Bound each cluster for the stems with a stored row. Returns how many; with no room, only that."""
+    """Bound the clusters of stems with a stored row. Returns how many; with no room, only that."""
     segment, count = segments[place], 0
     clusters = clusters_of(segment.documents, segment.cluster_bits)
     for term in range(len(weights)):
