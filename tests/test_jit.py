@@ -1,5 +1,6 @@
 """The kernels' toolkit, held to plain Python."""
 
+from concurrent.futures import ThreadPoolExecutor
 from random import Random
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 from xxhash import xxh64_intdigest
 
 from salton import QueryError, limits
-from salton.jit import arrays, bits
+from salton.jit import arrays, bits, compiler
 from salton.jit.arena import reset, take, with_arena
 from salton.jit.compiler import ENTRIES, Entry, _stamp
 from salton.jit.spans import I64, U8, U16, U32, address_of
@@ -18,15 +19,7 @@ EDGES = [0, 1, -1, 2**63 - 1, -(2**63), 2**32, 0x0102030405060708]
 
 def compiled(function):
     """An entry that is never cached, as the cache knows only Salton's own modules."""
-
-    def refuse(_):
-        raise RuntimeError
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("salton.jit.compiler._Cache", refuse)
-        kernel = Entry(function)
-        ENTRIES.remove(kernel)
-        kernel.compile()
+    ENTRIES.remove(kernel := Entry(function))
     return kernel
 
 
@@ -192,9 +185,32 @@ def test_a_span_is_a_contiguous_buffer_of_its_width():
 
 
 def test_the_cache_notices_an_edit_to_what_a_kernel_imports(monkeypatch):
-    from salton.jit import compiler
-
     source, stamp = compiler._source, _stamp.__wrapped__
     before = stamp("salton.segment.lookup")
     monkeypatch.setattr(compiler, "_source", lambda name: source(name) + b"#" * ("bits" in name))
     assert stamp("salton.segment.lookup") != before
+
+
+def test_the_cache_notices_an_edit_to_a_module_that_is_imported_whole():
+    # Kernels hold the gap between two values as a constant, which comes from the limits.
+    assert "salton.limits" in compiler._dependencies("salton.indexing.inversion")
+    assert "salton.search.curves" in compiler._imports("salton.search.weighting")
+
+
+def test_other_processors_write_other_cache_files(monkeypatch):
+    """Machines that share a home folder would else race to give one file different code."""
+    before = _stamp.__wrapped__("salton.segment.lookup")
+    codegen = compiler.cpu_target.target_context.codegen()
+    monkeypatch.setattr(codegen, "magic_tuple", lambda: ("another", "processor", ""))
+    assert _stamp.__wrapped__("salton.segment.lookup") != before
+
+
+def test_threads_share_one_compilation():
+    def double(number: int) -> int:
+        return 2 * number
+
+    ENTRIES.remove(kernel := Entry(double))
+    with ThreadPoolExecutor(4) as threads:
+        calls = list(threads.map(lambda _: kernel.compile(), range(4)))
+    assert kernel(21) == 42
+    assert all(call is kernel.call for call in calls)

@@ -10,8 +10,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast, get_args, get_origin
 
+import numba
 from numba import config, njit, types
 from numba.core import caching
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
 
 from salton.jit.spans import Span, record_dtype, span_type
 
@@ -21,6 +24,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
 _PACKAGE_PARENT = Path(__file__).parents[2]
+_IMPORT = re.compile(r"\nfrom (salton[\w.]*) import ([\w, ]*)")
 
 
 def _helper(function: Function, force_inline: bool) -> Function:
@@ -68,20 +72,40 @@ def _numba_type(annotation: Any) -> Any:
     return span_type(annotation.__metadata__[0])
 
 
+def _path(module: str) -> Path:
+    path = _PACKAGE_PARENT.joinpath(*module.split("."))
+    return path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
+
+
 @cache
 def _source(module: str) -> bytes:
-    path = _PACKAGE_PARENT.joinpath(*module.split("."))
-    return (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_bytes()
+    return _path(module).read_bytes()
+
+
+@cache
+def _imports(module: str) -> list[str]:
+    modules = []
+    for origin, names in _IMPORT.findall(_source(module).decode()):
+        inner = names.replace(",", "").split() if _path(origin).stem == "__init__" else ()
+        modules += [origin, *(f"{origin}.{n}" for n in inner if _path(f"{origin}.{n}").is_file())]
+    return [name for name in modules if name != "salton"]  # That only lists the public names.
+
+
+@cache
+def _dependencies(module: str) -> list[str]:
+    """A module and all of Salton that it imports. Numba looks at one file only."""
+    modules = [module]
+    for name in modules:
+        modules += [new for new in dict.fromkeys(_imports(name)) if new not in modules]
+    return modules
 
 
 @cache
 def _stamp(module: str) -> str:
-    """A digest of a module and all of Salton that it imports. Numba looks at one file only."""
-    modules = [module]
-    for name in modules:
-        imported = re.findall(rb"^from (salton\.[\w.]+) import", _source(name), re.MULTILINE)
-        modules += [new for new in dict.fromkeys(map(bytes.decode, imported)) if new not in modules]
-    digest = hashlib.sha256(b"".join(map(_source, modules)))
+    """A digest of all that decides a module's machine code."""
+    processor = cpu_target.target_context.codegen().magic_tuple()
+    digest = hashlib.sha256(repr((numba.__version__, processor)).encode())
+    digest.update(b"".join(map(_source, _dependencies(module))))
     return digest.hexdigest()[:16] + ("-checked" if config.BOUNDSCHECK else "")
 
 
@@ -127,15 +151,20 @@ class Entry:
         # One frame fewer than calling the entry, for the kernels of each query.
         self.call: Callable[..., Any] = self
         ENTRIES.append(self)
+        # Read now: after an upgrade, a running process would file its old code under a new stamp.
+        with suppress(OSError):
+            _dependencies(function.__module__)
 
     def __call__(self, *args: Any) -> Any:
         return (self._call or self.compile())(*args)
 
+    @global_compiler_lock  # type: ignore[untyped-decorator]
     def compile(self) -> Callable[..., Any]:
         """Load or compile the kernel. The result can be called directly."""
         if self._call is None:
             dispatcher = njit(nogil=True, **_OPTIONS)(self._function)
-            with suppress(RuntimeError):  # No folder is writable: compile in each process.
+            # With no writable folder, or no source files, each process compiles.
+            with suppress(RuntimeError, OSError):
                 dispatcher._cache = _Cache(self._function)
             parameters = inspect.signature(self._function).parameters.values()
             self._call = dispatcher.compile(tuple(_numba_type(p.annotation) for p in parameters))
