@@ -192,7 +192,8 @@ class Vocabulary:
 
     @property
     def key_bytes(self) -> int:
-        return int(self._starts[len(self)])
+        terms = len(self)  # First, since a tokenising thread may replace `_starts` and go on.
+        return int(self._starts[terms])
 
     def _table(self) -> _Table:
         return _Table(self._keys, self._starts, self._tags, self._slots, self._count)
