@@ -9,7 +9,7 @@ import pytest
 
 import salton
 from salton.cli import main
-from salton.models import BM25, MODELS, Fuzzy, Model, Saturated, Vector, Weighting
+from salton.models import BM25, MODELS, Fuzzy, Model, Saturated, Smart, Smoothed, Vector, Weighting
 
 # The examples of Lashkari, Mahdavi and Ghomi (2009), sections III and IV.
 FOUR = [
@@ -179,6 +179,46 @@ def test_a_model_of_ones_own(drinks):
     for weight in math.nan, 1e-310:
         with pytest.raises(salton.QueryError, match="the model gave"):
             drinks.search("tea", model=Coordination(weight))
+
+
+@dataclass(frozen=True)
+class Given(Model):
+    weighting: Weighting
+
+    def weigh(self, query, statistics):
+        return self.weighting
+
+
+@pytest.mark.parametrize(
+    ("weighting", "reason"),
+    [
+        (Weighting({"green tea": 1.0, "milk": 1.0}), "one word, and 'green tea' is not"),
+        (Weighting({"tea\n": 1.0, "milk": 1.0}), "one word"),
+        (Weighting({"tea": 1.0}, Saturated(k1=-0.5)), "k1 is a number from 0"),
+        (Weighting({"tea": 1.0}, Saturated(b=3)), "b is a number from 0 to 1"),
+        (Weighting({"tea": 1.0}, Saturated(power=-1)), "power is a number from 0"),
+        (Weighting({"tea": 1.0}, Smoothed(0)), "mu is a number from 1"),
+        (Weighting({"tea": -1.0}, Smoothed()), "a weight below 0"),
+        (Weighting({"tea": 1.0}, Smart("lnu")), "no SMART triple"),
+        (Weighting({"tea": 1.0}, root=-1), "root is a number from 1"),
+    ],
+)
+def test_a_weighting_that_cannot_be_ranked_exactly_is_refused(drinks, weighting, reason):
+    with pytest.raises(salton.QueryError, match=reason):
+        drinks.search("tea", model=Given(weighting))
+    with pytest.raises(salton.QueryError, match=reason):
+        drinks.search_many(["tea", "milk"], model=Given(weighting))
+
+
+@pytest.mark.parametrize("count", ["holders", "occurrences", "peaks"])
+def test_statistics_do_not_read_a_phrase_as_two_stems(drinks, count):
+    class Asking(Model):
+        def weigh(self, query, statistics):
+            stems = ["green tea", "milk"]
+            return Weighting({"milk": getattr(statistics, count)(stems)[1]})
+
+    with pytest.raises(salton.QueryError, match="one word"):
+        drinks.search("tea", model=Asking())
 
 
 def test_judgments_move_the_query(drinks):

@@ -7,7 +7,7 @@ import pytest
 from served import COMMON, TOPICS, records
 
 import salton
-from salton.browsing.places import places_of
+from salton.segment.lookup import places_of
 
 WORDS = [*" ".join(TOPICS.values()).split(), *COMMON, "absent"]
 

@@ -5,10 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
 from functools import lru_cache, partial
-from numbers import Real
 from typing import Any
 
-from salton import limits
 from salton.analysis.analyzer import stop_set
 from salton.errors import QueryError
 from salton.fields.schema import ID, VALUES
@@ -29,8 +27,10 @@ from salton.search.ranking import UNFILTERED, Ranking, filter_of, rank, rank_man
 from salton.search.scope import Scope
 from salton.search.shapes import Shapes
 from salton.search.sorting import Ordering, first_hits, read_order
+from salton.search.statistics import OwnStatistics
 from salton.search.streaming import stream_documents
 from salton.search.synonyms import expanded_boosts
+from salton.search.weighting import Saturated
 from salton.segment.frequencies import DEFAULT_B, DEFAULT_K1
 from salton.segment.lexicon import MISSING
 from salton.segment.lookup import find_ids, id_key
@@ -43,12 +43,6 @@ _HITS_AT_ONCE = 2**20
 _REMEMBERED_REQUESTS = 64
 _FEW_OF_ALL = 16
 _stop_set_of_tuple: Any = lru_cache(maxsize=16)(stop_set)
-
-
-def _real_number(name: str, value: Any, highest: float) -> float:
-    if not isinstance(value, Real) or not 0 <= float(value) <= highest:
-        raise QueryError(f"{name} is a number from 0 to {highest:,.0f}, not {value!r:.40}")
-    return float(value)
 
 
 def _counted(stems: list[str]) -> Mapping[str, float]:
@@ -97,14 +91,12 @@ class Searcher:
         snapshot = self.snapshot
         wanted = snapshot.documents if k is None else whole_number("k", k)
         wanted = min(wanted + whole_number("offset", offset), snapshot.documents)
-        k1, b = _real_number("k1", k1, limits.HIGHEST_K1), _real_number("b", b, 1)
+        formula = Formula(*Saturated(k1, b).norms(OwnStatistics(snapshot)))
         if prune not in (True, False):
             raise QueryError(f"prune is True or False, not {prune!r:.40}")
         if budget is not None and not prune:
             raise QueryError("a budget needs prune=True")
         budget = NO_BUDGET if budget is None else min(whole_number("budget", budget, 1), NO_BUDGET)
-        mean_length = snapshot.words / snapshot.documents if snapshot.words else 1.0
-        formula = Formula(k1 * (1 - b), k1 * b / mean_length)
         id_tag = snapshot.schema.fields[ID].tag(VALUES) if wanted else 0
         return Request(wanted, formula, snapshot.documents, id_tag, bool(prune), budget)
 
@@ -250,7 +242,8 @@ class Searcher:
         self, words: Or, found: Found, k: int | None, offset: int, sort: str | None
     ) -> Results:
         """Hits that are known already, ranked and highlighted by the clauses of `words`."""
-        request, planner = self.request(k, offset, 1.2, 0.75, True, None), Planner(self.snapshot)
+        request = self.request(k, offset, DEFAULT_K1, DEFAULT_B, True, None)
+        planner = Planner(self.snapshot)
         for clause in words.clauses:
             planner.score(clause)
         plan = planner.plan(planner.leaves.bitmap(found.bitmap))

@@ -11,8 +11,8 @@ from salton.jit.arena import reset
 from salton.jit.compiler import entry
 from salton.jit.spans import F32, F64, I64, U8, Records
 from salton.search.formula import Formula
-from salton.search.frequencies import joined
 from salton.search.program import key_from
+from salton.search.stems import joined
 from salton.segment.frequencies import exceptions_after, unpack
 from salton.segment.handle import Handle, read
 from salton.segment.lexicon import MISSING, find_term

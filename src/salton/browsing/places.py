@@ -1,10 +1,9 @@
-"""Documents as hits, and as places in a snapshot's bitmaps."""
+"""From places in a snapshot's bitmaps to hits."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from salton.search.frequencies import documents_of
-from salton.segment.reader import HIT_BITS, HIT_MASK, Bitmap, Snapshot
+from salton.segment.reader import HIT_BITS, Bitmap, Snapshot
 
 
 def hits_of(snapshot: Snapshot, members: Bitmap) -> NDArray[np.int64]:
@@ -14,8 +13,3 @@ def hits_of(snapshot: Snapshot, members: Bitmap) -> NDArray[np.int64]:
         for number, (segment, documents) in enumerate(snapshot.split(members))
     ]
     return np.concatenate([np.empty(0, np.int64), *parts])
-
-
-def places_of(snapshot: Snapshot, hits: NDArray[np.int64]) -> NDArray[np.int64]:
-    documents, first_words = documents_of(snapshot, hits), np.array(snapshot.first_words, np.int64)
-    return np.asarray(64 * first_words[documents >> HIT_BITS] + (documents & HIT_MASK))

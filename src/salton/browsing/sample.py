@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from salton.analysis.analyzer import ranked_words
 from salton.browsing.reading import drawn, searched_texts
 from salton.search.formula import Formula
-from salton.segment.frequencies import DEFAULT_B, DEFAULT_K1
+from salton.segment.frequencies import DEFAULT_B, DEFAULT_K1, norms_for
 from salton.segment.reader import Snapshot
 
 Integers = NDArray[np.int64]
@@ -34,8 +34,7 @@ class Vectors(NamedTuple):
 
 
 def length_norms(snapshot: Snapshot) -> Formula:
-    mean_length = max(snapshot.words, 1) / max(snapshot.documents, 1)
-    return Formula(DEFAULT_K1 * (1 - DEFAULT_B), DEFAULT_K1 * DEFAULT_B / mean_length)
+    return Formula(*norms_for(snapshot.words, snapshot.documents, DEFAULT_K1, DEFAULT_B))
 
 
 def _beginning(texts: list[str]) -> list[str]:

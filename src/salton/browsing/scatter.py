@@ -13,8 +13,9 @@ from xxhash import xxh3_128_digest
 from salton.browsing.assignment import nearest
 from salton.browsing.grouping import grouped, sums_of
 from salton.browsing.labels import Label, label_of
-from salton.browsing.places import hits_of, places_of
+from salton.browsing.places import hits_of
 from salton.browsing.sample import Integers, Sample
+from salton.segment.lookup import places_of
 from salton.segment.reader import Bitmap, Snapshot, bitmap_of, set_bits
 
 _STEMS_OF_A_CENTRE = 250

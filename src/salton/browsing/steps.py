@@ -8,7 +8,6 @@ import numpy as np
 
 from salton import limits
 from salton.browsing.paths import check_length, longer_path, read_path
-from salton.browsing.places import places_of
 from salton.browsing.scatter import Pile, scatter
 from salton.errors import QueryError
 from salton.query.filters import Where
@@ -20,6 +19,7 @@ from salton.search.question import Question
 from salton.search.ranking import NO_RANKING, Ranking
 from salton.searcher import Searcher
 from salton.segment.frequencies import DEFAULT_B, DEFAULT_K1
+from salton.segment.lookup import places_of
 from salton.segment.reader import Bitmap, bitmap_of
 
 

@@ -15,7 +15,7 @@ from salton.indexing.columns import Columns, Values
 from salton.indexing.forward import Tokenised, analyse_pieces, lay_out, number_stems, tag_weights
 from salton.indexing.inversion import Inversion
 from salton.indexing.vocabulary import Vocabulary
-from salton.segment.frequencies import DEFAULT_B, DEFAULT_K1, length_bits_for
+from salton.segment.frequencies import DEFAULT_B, DEFAULT_K1, length_bits_for, norms_for
 from salton.segment.lexicon import fill_slots
 from salton.segment.records import Shape
 from salton.segment.stored import StoreWriter
@@ -108,8 +108,8 @@ class SegmentBuilder:
             cluster_size = self._schema.cluster_size or chosen_size or DEFAULT_CLUSTER_SIZE
             lengths = contents.lengths[order]
             words = int(lengths.sum())
-            mean_length = (words + other_words) / (len(order) + other_documents) or 1.0
-            norms = DEFAULT_K1 * (1 - DEFAULT_B), DEFAULT_K1 * DEFAULT_B / mean_length
+            totals = words + other_words, len(order) + other_documents
+            norms = norms_for(*totals, DEFAULT_K1, DEFAULT_B)
             shape = Shape(lengths, cluster_size.bit_length() - 1, *norms, length_bits_for(lengths))
             inversion = Inversion(contents, order, threads)
             terms = inversion.occurring(sorting.result(), self._vocabulary.tags)

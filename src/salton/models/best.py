@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from salton import limits
-from salton.models.model import Model, check_number, known
+from salton.models.model import Model, known
 from salton.models.neighbours import centre, neighbours_means
+from salton.query.options import check_number
 from salton.search.ranking import Ranking
 from salton.search.scope import Scope
 from salton.search.statistics import Statistics

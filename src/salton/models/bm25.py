@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from salton import limits
-from salton.models.model import Model, check_number, known
+from salton.models.model import Model, known
+from salton.query.options import check_number
 from salton.search.statistics import Statistics
 from salton.search.weighting import Saturated, Weighting, Weights
 

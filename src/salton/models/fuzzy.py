@@ -7,8 +7,8 @@ from functools import reduce
 
 import numpy as np
 
-from salton.models.model import check_number
 from salton.models.soft import Evaluation, SoftModel, Summed, any_stem, opposite
+from salton.query.options import check_number
 from salton.query.tree import And
 from salton.search.candidates import LEAST, Candidates, Degrees
 from salton.search.ranking import Ranking

@@ -7,8 +7,9 @@ from functools import reduce
 
 import numpy as np
 
-from salton.models.model import check_number, known
+from salton.models.model import known
 from salton.models.soft import SoftModel, Summed, opposite
+from salton.query.options import check_number
 from salton.query.tree import And
 from salton.search.candidates import Degrees
 from salton.search.statistics import Statistics

@@ -3,9 +3,10 @@
 import math
 from dataclasses import dataclass
 
-from salton.models.model import Model, check_number
+from salton.models.model import Model
+from salton.query.options import check_number
 from salton.search.statistics import Statistics
-from salton.search.weighting import Smoothed, Weighting, Weights
+from salton.search.weighting import HIGHEST_MU, Smoothed, Weighting, Weights
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Likelihood(Model):
     mu: float = 1000.0
 
     def __post_init__(self) -> None:
-        check_number("mu", self.mu, 1.0, 1e6)
+        check_number("mu", self.mu, 1.0, HIGHEST_MU)
 
     def weigh(self, query: Weights, statistics: Statistics) -> Weighting:
         rows = zip(query, statistics.occurrences(query), strict=True)

@@ -11,7 +11,8 @@ from salton.fields.schema import ID
 from salton.models.bm25 import BM25
 from salton.models.catalog import as_model
 from salton.models.feedback import Hits, blind
-from salton.models.model import Model, check_number
+from salton.models.model import Model
+from salton.query.options import check_number
 from salton.search.scope import Scope
 from salton.search.weighting import Weights
 from salton.segment.lexicon import MISSING

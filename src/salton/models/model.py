@@ -1,10 +1,7 @@
 """What every ranking model is."""
 
 from abc import ABC, abstractmethod
-from numbers import Integral, Real
-from typing import Any
 
-from salton.errors import QueryError
 from salton.models.feedback import Hits, rocchio
 from salton.search.ranking import Ranking
 from salton.search.scope import Scope
@@ -38,13 +35,3 @@ def known(query: Weights, statistics: Statistics) -> list[tuple[str, float, int]
     """Each stem that the collection has, with its boost and its document frequency."""
     rows = zip(query, query.values(), statistics.holders(query), strict=True)
     return [row for row in rows if row[2]]
-
-
-def check_number(name: str, value: Any, lowest: float, highest: float) -> None:
-    """Whole limits ask for a whole number."""
-    kind = Integral if isinstance(lowest, int) else Real
-    if not isinstance(value, kind) or isinstance(value, bool) or not lowest <= value <= highest:  # type: ignore[operator]
-        number = "a whole number" if kind is Integral else "a number"
-        raise QueryError(
-            f"{name} is {number} from {lowest:,.10g} to {highest:,.10g}, not {value!r:.40}"
-        )

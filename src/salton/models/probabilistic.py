@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from salton import limits
 from salton.models.feedback import Hits
-from salton.models.model import Model, check_number, known
+from salton.models.model import Model, known
+from salton.query.options import check_number
 from salton.search.ranking import Ranking
 from salton.search.scope import Scope
 from salton.search.statistics import Statistics

@@ -8,9 +8,9 @@ from salton.errors import QueryError
 from salton.models.model import Model, known
 from salton.search.norms import smart_idf
 from salton.search.statistics import Statistics
-from salton.search.weighting import Smart, Weighting, Weights, grown
+from salton.search.weighting import SMART_TRIPLE, Smart, Weighting, Weights, grown
 
-_TRIPLES = re.compile(r"[nlab][nt][nc]\.[nlab][nt][nc]")
+_TRIPLES = re.compile(rf"{SMART_TRIPLE}\.{SMART_TRIPLE}")
 
 
 @dataclass(frozen=True)

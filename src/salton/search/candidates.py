@@ -13,12 +13,12 @@ from salton.jit.compiler import entry, inline
 from salton.jit.spans import F64, I64, U8, U32, Records
 from salton.search.collector import in_order
 from salton.search.formula import Formula
-from salton.search.frequencies import holders_of, joined, rank_among
+from salton.search.frequencies import holders_of, rank_among
 from salton.search.program import Program, key_from
 from salton.search.proximity import CANDIDATES, count_matches
 from salton.search.ranked import Request
 from salton.search.ranking import Ranking
-from salton.search.stems import STEM, Stem, codes_of, open_stem
+from salton.search.stems import STEM, Stem, codes_of, joined, open_stem
 from salton.segment.frequencies import unpack
 from salton.segment.handle import Handle, read_number
 from salton.segment.postings import LISTING_SLACK, bit_at, list_bits

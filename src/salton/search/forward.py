@@ -18,14 +18,14 @@ from salton.jit.arrays import fill
 from salton.jit.bits import shift_right
 from salton.jit.compiler import entry, kernel
 from salton.jit.spans import I64, U8, U32, Records, span_at
-from salton.search.frequencies import documents_of, frequencies_in, frequency_at, holders_of, joined
+from salton.search.frequencies import frequencies_in, frequency_at, holders_of
 from salton.search.program import key_from
 from salton.search.statistics import OwnStatistics, Statistics, stem_count
-from salton.search.stems import STEM, open_stem
+from salton.search.stems import STEM, joined, open_stem
 from salton.segment.counts import stem_counts
 from salton.segment.handle import Handle, read_number
 from salton.segment.lexicon import MISSING, find_term, key_of
-from salton.segment.lookup import keys_at
+from salton.segment.lookup import documents_of, keys_at
 from salton.segment.reader import HIT_BITS, HIT_MASK, Snapshot, address
 
 # An entry is a stem's number << _FREQUENCY_BITS | its frequency, which stops at the highest.

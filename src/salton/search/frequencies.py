@@ -5,30 +5,23 @@ from collections.abc import Collection
 import numpy as np
 from numpy.typing import NDArray
 
-from salton.fields.schema import ID, VALUES
 from salton.jit.arena import reset, take
 from salton.jit.arrays import lower_bound
 from salton.jit.compiler import entry, inline, kernel
 from salton.jit.spans import I64, U8, U32, Records, span_at
 from salton.search.program import key_from
-from salton.search.stems import STEM, Stem, codes_of, listed_of, open_stem
+from salton.search.stems import STEM, Stem, codes_of, joined, listed_of, open_stem
 from salton.segment.frequencies import unpack
 from salton.segment.handle import Handle, lines_for
-from salton.segment.lexicon import KEY_PADDING, first_term
+from salton.segment.lookup import documents_of
 from salton.segment.postings import (
     LISTING_SLACK,
     bit_at,
     bitmap_at,
     list_bits,
-    listed_documents,
-    open_term,
     rank_in_bitmap,
 )
 from salton.segment.reader import HIT_BITS, HIT_MASK, Snapshot
-
-
-def joined(stems: Collection[str]) -> bytes:
-    return " ".join(stems).encode() + KEY_PADDING
 
 
 @kernel
@@ -77,24 +70,6 @@ def total_frequencies(snapshot: Snapshot, stems: Collection[str]) -> NDArray[np.
     totals = np.empty((len(stems), 2), np.int64)
     snapshot.run(_total_frequencies, joined(stems), totals)
     return totals
-
-
-@entry
-def _find_documents(arena: I64, segments: Records[Handle], tag: int, hits: I64, out: I64) -> int:
-    for index in range(len(hits)):
-        reset(arena)
-        segment = segments[hits[index] >> HIT_BITS]
-        layout = open_term(segment, first_term(segment, tag) + (hits[index] & HIT_MASK))
-        out[index] = segment.place << HIT_BITS | listed_documents(segment, layout, arena)[0]
-    return 0
-
-
-def documents_of(snapshot: Snapshot, hits: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Hits with their documents' numbers in place of the ranks of their ids."""
-    documents = np.empty_like(hits)
-    if len(hits):
-        snapshot.run(_find_documents, snapshot.schema.fields[ID].tag(VALUES), hits, documents)
-    return documents
 
 
 @entry

@@ -15,9 +15,8 @@ from salton.search.covering import covering_clusters
 from salton.search.formula import Formula, set_bounds
 from salton.search.plan import Plan
 from salton.search.program import Program
-from salton.search.stems import open_stems
+from salton.search.stems import joined, open_stems
 from salton.segment.handle import Handle, clusters_of
-from salton.segment.lexicon import KEY_PADDING
 from salton.segment.postings import bit_at
 from salton.segment.reader import Bitmap, Snapshot
 
@@ -78,7 +77,7 @@ def reaching(
     snapshot: Snapshot, boosts: Mapping[str, float], formula: Formula, score: float
 ) -> Flags:
     """The clusters whose bound under BM25 is at least `score`."""
-    flags, keys = np.zeros(snapshot.clusters, np.uint8), " ".join(boosts).encode() + KEY_PADDING
+    flags, keys = np.zeros(snapshot.clusters, np.uint8), joined(boosts)
     weights = array("d", boosts.values())
     snapshot.run(_flag_reaching, formula, snapshot.documents, keys, weights, score, flags)
     return flags.view(bool)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from salton.errors import QueryError
 from salton.fields.schema import ID, VALUES, Schema
+from salton.query.options import check_number
 from salton.search.forward import Named, stem_table
 from salton.search.frequencies import frequencies_in
 from salton.search.plan import AllOf, Found
@@ -17,6 +18,7 @@ from salton.search.planner import Planner
 from salton.search.ranked import HEAD, NO_BUDGET, Filter, Request
 from salton.search.ranking import UNFILTERED, Ranking, rank, rank_many
 from salton.search.statistics import OwnStatistics, Statistics
+from salton.search.stems import check_stems
 from salton.search.weighting import Saturated, Weighting, Weights
 from salton.segment.lookup import ids_of
 from salton.segment.reader import Snapshot
@@ -112,6 +114,7 @@ class Scope:
             and all(each[1:] == rest for each in weightings)
             and np.all((weights > _SMALLEST_TOTAL) & (weights < _SMALLEST_TOTAL**-0.5))
         ):
+            check_stems(list(chain.from_iterable(queries)))
             formula = curve.lowered({}, self.snapshot, self.statistics).formula
             request = self.request._replace(formula=formula, documents=0)
             return rank_many(self.snapshot, queries, request, self.only)
@@ -119,6 +122,9 @@ class Scope:
 
     def _ranked(self, weighting: Weighting) -> Ranking:
         snapshot, only = self.snapshot, self.only
+        check_stems(weighting.weights)
+        if weighting.root != 1:
+            check_number("root", weighting.root, 1.0, math.inf)
         if weighting.root == math.inf:
             return self._highest(weighting)
         counting = {stem: weight for stem, weight in weighting.weights.items() if weight}

@@ -22,7 +22,7 @@ from salton.search.plan import AllOf, Found, Plan
 from salton.search.ranked import Filter
 from salton.search.ranking import Ranking, filter_of
 from salton.segment.handle import Handle, read_number
-from salton.segment.lookup import find_ids, keys_at
+from salton.segment.lookup import keys_at, places_of
 from salton.segment.reader import HIT_BITS, HIT_MASK, Bitmap, Snapshot, bitmap_of
 
 Hits = NDArray[np.int64]
@@ -125,10 +125,11 @@ def _values(snapshot: Snapshot, place: int, order: Order, merits: Hits) -> list[
 
 def sort_keys(snapshot: Snapshot, hits: Hits, order: Order) -> Sequence[bytes | None]:
     """The key that each of `first_hits` is sorted by, which holds in any index."""
-    ids = _id_keys(snapshot, hits) if len(hits) else []
-    if order.field.name == ID or not ids:
-        return ids
-    documents, keys = find_ids(snapshot, ids)[:, 1], np.empty(len(hits), object)
+    if not len(hits):
+        return []
+    if order.field.name == ID:
+        return _id_keys(snapshot, hits)
+    documents, keys = places_of(snapshot, hits), np.empty(len(hits), object)
     for place, first in enumerate(snapshot.first_words[:-1]):
         own = hits >> HIT_BITS == place
         merits = _merits(snapshot, place, order)[0][documents[own] - 64 * first]
@@ -166,7 +167,7 @@ class Ordering:
         snapshot, count = self._snapshot, len(self.hits)
         if not count or self._scorer is None:
             return np.zeros(count)
-        documents = find_ids(snapshot, _id_keys(snapshot, self.hits))[:, 1]
+        documents = places_of(snapshot, self.hits)
         ranking = self._scorer(count, only_these(snapshot, documents))
         scores = np.empty(count)
         scores[self.hits.argsort()] = ranking.scores[ranking.hits.argsort()]

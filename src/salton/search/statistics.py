@@ -26,10 +26,6 @@ class Statistics:
         # What is derived from these counts, and goes with them.
         self.cache: dict[Any, Any] = {}
 
-    @property
-    def mean_length(self) -> float:
-        return self.words / self.documents if self.words else 1.0
-
     def idf(self, holders: int) -> float:
         """BM25's, which is always above 0."""
         return _idf(self.documents, holders)

@@ -1,9 +1,12 @@
 """The stems of a ranked query: where each is in each segment, and what it weighs."""
 
 import math
+import re
+from collections.abc import Collection
 
 import numpy as np
 
+from salton.errors import QueryError
 from salton.fields.schema import STEMS
 from salton.jit.arena import reset, take
 from salton.jit.bits import count_bits
@@ -20,6 +23,7 @@ from salton.segment.reader import Snapshot
 END_OF_QUERY = ord("\n")
 # Scores are summed as whole numbers, so the order of addition cannot matter.
 FULL_SCORE = 2**30
+_ends_key = re.compile(r"[\0- ]").search
 
 
 class Stem:
@@ -139,8 +143,19 @@ def _count_holders(arena: I64, segments: Records[Handle], keys: U8, counts: I64)
     return 0
 
 
+def check_stems(stems: Collection[str]) -> None:
+    """A model may give any text. Kernels would read one with a space as two stems."""
+    if _ends_key("".join(stems)):
+        raise QueryError(f"a stem is one word, and {next(filter(_ends_key, stems))!r:.60} is not")
+
+
+def joined(stems: Collection[str]) -> bytes:
+    check_stems(stems)
+    return " ".join(stems).encode() + KEY_PADDING
+
+
 def document_frequencies(snapshot: Snapshot, stems: list[str]) -> list[int]:
     """How many live documents have each stem."""
     counts = np.empty(len(stems), np.int64)
-    snapshot.run(_count_holders, " ".join(stems).encode() + KEY_PADDING, counts)
+    snapshot.run(_count_holders, joined(stems), counts)
     return list(counts.tolist())

@@ -1,19 +1,26 @@
 """What a ranking model hands the ranked loop: a weight for each stem, and how it is counted."""
 
 import math
+import re
 from array import array
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from salton import limits
+from salton.errors import QueryError
+from salton.query.options import check_number
 from salton.search import curves
 from salton.search.formula import Formula
 from salton.search.norms import Norms, length_norms, smart_idf, smart_norms
 from salton.search.statistics import Statistics
+from salton.segment.frequencies import DEFAULT_B, DEFAULT_K1, norms_for
 from salton.segment.reader import Snapshot, address
 
 Weights = Mapping[str, float]
+HIGHEST_MU = 1e6
+SMART_TRIPLE = "[nlab][nt][nc]"
 SMART_KINDS = {
     "n": curves.NATURAL,
     "l": curves.LOGARITHM,
@@ -50,17 +57,21 @@ def _curved(
 class Saturated(NamedTuple):
     """(tf / (tf + k1 * (1 - b + b * length / mean length))) ** power. With k1 = 0, it is 1."""
 
-    k1: float = 1.2
-    b: float = 0.75
+    k1: float = DEFAULT_K1
+    b: float = DEFAULT_B
     power: float = 1.0
 
     def norms(self, statistics: Statistics) -> tuple[float, float]:
-        return self.k1 * (1 - self.b), self.k1 * self.b / statistics.mean_length
+        # Out of these ranges the factor leaves 0..1, and the bounds no longer hold.
+        check_number("k1", self.k1, 0.0, limits.HIGHEST_K1)
+        check_number("b", self.b, 0.0, 1.0)
+        return norms_for(statistics.words, statistics.documents, float(self.k1), float(self.b))
 
     def lowered(self, weights: Weights, snapshot: Snapshot, statistics: Statistics) -> Lowered:
         norms = self.norms(statistics)
         if self.power == 1:
             return Lowered(weights, Formula(*norms))
+        check_number("power", self.power, 0.0, math.inf)
         return _curved(weights, curves.POWER, [1.0] * len(weights), (), self.power, 0.0, norms)
 
 
@@ -106,6 +117,9 @@ class Smoothed(NamedTuple):
     mu: float = 1000.0
 
     def lowered(self, weights: Weights, snapshot: Snapshot, statistics: Statistics) -> Lowered:
+        check_number("mu", self.mu, 1.0, HIGHEST_MU)
+        if min(weights.values(), default=0) < 0:
+            raise QueryError("the model gave a weight below 0, which Smoothed does not take")
         occurrences = statistics.occurrences(weights)
         strengths = [statistics.words / (self.mu * max(each, 1)) for each in occurrences]
         scaled = {
@@ -122,6 +136,8 @@ class Smart(NamedTuple):
     letters: str = "lnc"
 
     def lowered(self, weights: Weights, snapshot: Snapshot, statistics: Statistics) -> Lowered:
+        if not re.fullmatch(SMART_TRIPLE, self.letters):
+            raise QueryError(f"the model gave {self.letters!r:.40}, which is no SMART triple")
         kind, cosine = SMART_KINDS[self.letters[0]], self.letters[2] == "c"
         idf_from = statistics if self.letters[1] == "t" else None
         rarities = dict.fromkeys(weights, 1.0)

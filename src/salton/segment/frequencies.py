@@ -24,6 +24,11 @@ HIGHEST_IMPACT = 255
 DEFAULT_K1, DEFAULT_B = 1.2, 0.75
 
 
+def norms_for(words: int, documents: int, k1: float, b: float) -> tuple[float, float]:
+    """BM25's factor is tf / (tf + the first + the second * length)."""
+    return k1 * (1 - b), k1 * b / (words / documents if words else 1.0)
+
+
 def length_bits_for(lengths: NDArray[np.uint32]) -> int:
     """Enough for the documents that hold nearly all words. The rest go to frequencies."""
     words = np.bincount(np.frexp(lengths)[1], lengths).cumsum()

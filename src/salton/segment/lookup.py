@@ -1,4 +1,4 @@
-"""From ids to documents, and from terms and hits back to their keys."""
+"""From ids and hits to documents, and from terms and hits back to their keys."""
 
 from typing import Any
 
@@ -104,3 +104,26 @@ def ids_of(snapshot: Snapshot, hits: NDArray[np.int64]) -> list[Any]:
     field = snapshot.schema.fields[ID]
     keys = keys_at(snapshot, field.tag(VALUES), hits, as_text=field.kind == "text")
     return keys if field.kind == "text" else key_integers(keys)
+
+
+@entry
+def _find_documents(arena: I64, segments: Records[Handle], tag: int, hits: I64, out: I64) -> int:
+    for index in range(len(hits)):
+        reset(arena)
+        segment = segments[hits[index] >> HIT_BITS]
+        layout = open_term(segment, first_term(segment, tag) + (hits[index] & HIT_MASK))
+        out[index] = segment.place << HIT_BITS | listed_documents(segment, layout, arena)[0]
+    return 0
+
+
+def documents_of(snapshot: Snapshot, hits: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Hits with their documents' numbers in place of the ranks of their ids."""
+    documents = np.empty_like(hits)
+    if len(hits):
+        snapshot.run(_find_documents, snapshot.schema.fields[ID].tag(VALUES), hits, documents)
+    return documents
+
+
+def places_of(snapshot: Snapshot, hits: NDArray[np.int64]) -> NDArray[np.int64]:
+    documents, first_words = documents_of(snapshot, hits), np.array(snapshot.first_words, np.int64)
+    return np.asarray(64 * first_words[documents >> HIT_BITS] + (documents & HIT_MASK))

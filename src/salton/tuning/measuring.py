@@ -19,6 +19,7 @@ from salton.indexing.writer import Writer
 from salton.search.ranked import OPENED, SCANNED
 from salton.search.ranking import UNFILTERED, Ranking, rank_many
 from salton.searcher import Searcher
+from salton.segment.frequencies import DEFAULT_B, DEFAULT_K1
 from salton.segment.reader import Snapshot
 from salton.sources import Progress
 from salton.storage.folder import Folder
@@ -36,7 +37,7 @@ class Trial(NamedTuple):
 
 
 def _rank(snapshot: Snapshot, queries: Queries) -> list[Ranking]:
-    request = Searcher(snapshot).request(K, 0, 1.2, 0.75, True, None)
+    request = Searcher(snapshot).request(K, 0, DEFAULT_K1, DEFAULT_B, True, None)
     boosts = [dict.fromkeys(query, 1.0) for query in queries]
     return rank_many(snapshot, boosts, request, UNFILTERED) if queries else []
 
