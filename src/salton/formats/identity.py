@@ -18,13 +18,14 @@ from salton.sources import Document
 DISPLACED_ID = "original_id"
 _encode = msgspec.json.Encoder(order="sorted", enc_hook=str).encode
 _spelled = "{:016x}".format
+_LONGEST_ROW = 2**16  # Normalising a whole book would take longer than reading it.
 id_of = methodcaller("get", ID)
 
 
 def digest(document: Document) -> int:
-    """The same for text that differs only in how accents and spaces are encoded."""
+    """The same for rows that differs only in how accents and spaces are encoded."""
     try:
-        if not (encoded := _encode(document)).isascii():
+        if len(encoded := _encode(document)) < _LONGEST_ROW and not encoded.isascii():
             encoded = unicodedata.normalize("NFC", encoded.decode()).replace("\xa0", " ").encode()
         return xxh3_64_intdigest(encoded)
     except (TypeError, ValueError, RecursionError):  # The index will say what is wrong with it.
