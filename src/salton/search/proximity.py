@@ -35,6 +35,7 @@ from salton.segment.postings import listed_documents, open_term, rank_of
 _POSITION_BITS, _REACH_BITS = 31, 22
 _CANDIDATE_SHIFT = _POSITION_BITS + _REACH_BITS
 _REACH_MASK = (1 << _REACH_BITS) - 1
+_ANY_SIZE = 2**63 - 1
 CANDIDATES = 1 << 63 - _CANDIDATE_SHIFT
 
 
@@ -72,7 +73,8 @@ def _one_each(count: int, arena: I64) -> I64:
 @kernel
 def _occurrences(segment: Handle, terms: U32, candidates: U32, places: I64, arena: I64) -> I64:
     """Only the candidates at `places` are looked at."""
-    ranks, count = take(arena, len(places), np.int64), 0
+    ranks, marks = take(arena, len(places), np.uint32), take(arena, len(places), np.int64)
+    count = 0
     found, mark = unused(arena), arena[0]
     for index in range(len(terms) if len(places) else 0):
         layout, held = open_term(segment, terms[index]), 0
@@ -82,18 +84,16 @@ def _occurrences(segment: Handle, terms: U32, candidates: U32, places: I64, aren
             for rank in range(len(listed)):
                 place = lower_bound(candidates, 0, listed[rank])
                 if place < len(candidates) and candidates[place] == listed[rank]:
-                    ranks[held] = rank * CANDIDATES + place
+                    ranks[held], marks[held] = rank, place << _POSITION_BITS
                     held += 1
         else:
             for at in range(len(places)):
                 rank = rank_of(segment, layout, candidates[places[at]])
-                ranks[held] = rank * CANDIDATES + places[at]
+                ranks[held], marks[held] = rank, places[at] << _POSITION_BITS
                 held += rank >= 0
-        for at in range(held):
-            rank, owner = ranks[at] >> 63 - _CANDIDATE_SHIFT, ranks[at] & CANDIDATES - 1
-            count += read_positions(segment, layout, rank, owner << _POSITION_BITS, found[count:])
-            if count > len(found):
-                raise ArenaFullError()
+        count += read_positions(segment, layout, ranks[:held], marks, found[count:])
+        if count > len(found):
+            raise ArenaFullError()
     for index in range(count):
         found[index] <<= _REACH_BITS
     arena[0] = mark
@@ -103,16 +103,15 @@ def _occurrences(segment: Handle, terms: U32, candidates: U32, places: I64, aren
 @kernel
 def _join(left: I64, right: I64, step: Step, joined: I64, count: int) -> int:
     """Append the stretches from one of `left` to a later one of `right`."""
-    passed = 0
-    for index in range(len(left)):
+    index = passed = 0
+    while index < len(left) and passed < len(right):
         first = left[index] >> _REACH_BITS
         last = first + (left[index] & _REACH_MASK)
-        while passed < len(right) and right[passed] >> _REACH_BITS <= first:
-            passed += 1
-        for other in range(passed, len(right)):
+        ahead = (right[passed] >> _REACH_BITS) - first
+        # One test for both ends, since either alone would be as good as random.
+        other = passed if (ahead - 1) & _ANY_SIZE <= last - first + step.start else len(right)
+        while other < len(right) and right[other] >> _REACH_BITS <= last + 1 + step.start:
             start = right[other] >> _REACH_BITS
-            if start > last + 1 + step.start:
-                break
             if start > last:
                 if count == len(joined):
                     raise ArenaFullError()
@@ -120,6 +119,9 @@ def _join(left: I64, right: I64, step: Step, joined: I64, count: int) -> int:
                 count += 1
                 if step.end:
                     break
+            other += 1
+        is_behind = (ahead - 1) >> 63
+        index, passed = index + 1 + is_behind, passed - is_behind
     return count
 
 

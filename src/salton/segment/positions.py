@@ -12,9 +12,9 @@ Positions count from 0 in each field, and skip VALUE_GAP between two values of a
 import numpy as np
 
 from salton import limits
-from salton.jit.bits import LANES, at_least, count_bits, lowest_bit
-from salton.jit.compiler import kernel
-from salton.jit.spans import I64, span_at
+from salton.jit.bits import LANES, at_least, count_bits, lowest_bit, prefetch
+from salton.jit.compiler import inline, kernel
+from salton.jit.spans import I64, U8, U32, span_at
 from salton.segment.handle import Handle, checked, read_number
 from salton.segment.postings import Layout
 
@@ -22,6 +22,7 @@ VALUE_GAP = limits.NEAR_DISTANCE + 1
 LONGEST_GAP_BYTES = 6
 _BLOCK_BITS = 5
 _BLOCK = 1 << _BLOCK_BITS
+_LOOKAHEAD = 6
 _ONE_BYTE = 112
 _SIX_BYTES = 127
 _TWO_BYTES = _ONE_BYTE + ((_SIX_BYTES - _ONE_BYTE) << 7)
@@ -58,45 +59,56 @@ def write_positions(address: int, occurrences: I64, documents: int) -> int:
     return first_gap + size
 
 
+@inline
+def _after_documents(gaps: U8, place: int, count: int) -> int:
+    while count:
+        ends = at_least(gaps, place, _LAST)
+        if count_bits(ends) >= count:
+            for _ in range(count - 1):
+                ends &= ends - 1
+            return place + lowest_bit(ends) + 1
+        count -= count_bits(ends)
+        place += LANES
+    return place
+
+
 @kernel
-def read_positions(segment: Handle, layout: Layout, rank: int, mark: int, found: I64) -> int:
-    """Write `mark` | position for the term's document of that rank, as far as `found` has room.
+def read_positions(segment: Handle, layout: Layout, ranks: U32, marks: I64, found: I64) -> int:
+    """Write mark | position for the term's documents of ascending ranks, while `found` has room.
 
     Returns how many positions there are.
     """
-    block = rank >> _BLOCK_BITS
-    start = read_number(segment, layout.payload, block - 1) if block else 0
-    size = read_number(segment, layout.payload, block) - start
     first_gap = layout.payload + 4 * ((layout.size + _BLOCK - 1) >> _BLOCK_BITS)
-    gaps = span_at(checked(segment, first_gap + start, size), size + LANES, np.uint8)
-
-    place, to_skip = 0, rank & (_BLOCK - 1)
-    while to_skip:
-        ends = at_least(gaps, place, _LAST)
-        if count_bits(ends) < to_skip:
-            to_skip -= count_bits(ends)
-            place += LANES
-        else:
-            for _ in range(to_skip - 1):
-                ends &= ends - 1
-            place += lowest_bit(ends) + 1
-            break
-
-    count = position = 0
-    while True:
-        gap = gaps[place] & 0x7F
-        if gap == _SIX_BYTES:
-            gap = 0
-            for _ in range(5):
+    block_ends = span_at(
+        segment.address + layout.payload, first_gap - layout.payload >> 2, np.uint32
+    )
+    gaps, block = span_at(0, 0, np.uint8), -1
+    count = place = next_rank = 0
+    for index in range(len(ranks)):
+        ahead = ranks[min(index + _LOOKAHEAD, len(ranks) - 1)] >> _BLOCK_BITS
+        # Only a hint, so the offset needs no verifying.
+        prefetch(segment.address + first_gap + block_ends[max(ahead - 1, 0)])
+        rank, position = ranks[index], marks[index]
+        if rank >> _BLOCK_BITS != block:
+            block = rank >> _BLOCK_BITS
+            start = read_number(segment, layout.payload, block - 1) if block else 0
+            size = read_number(segment, layout.payload, block) - start
+            gaps = span_at(checked(segment, first_gap + start, size), size + LANES, np.uint8)
+            place, next_rank = 0, block << _BLOCK_BITS
+        place, next_rank = _after_documents(gaps, place, rank - next_rank), rank + 1
+        is_last = 0
+        while not is_last:
+            gap = gaps[place] & 0x7F
+            if gap == _SIX_BYTES:
+                gap = 0
+                for _ in range(5):
+                    place += 1
+                    gap = gap << 7 | gaps[place] & 0x7F
+            elif gap >= _ONE_BYTE:
                 place += 1
-                gap = gap << 7 | gaps[place] & 0x7F
-        elif gap >= _ONE_BYTE:
-            place += 1
-            gap = _ONE_BYTE + ((gap - _ONE_BYTE) << 7 | gaps[place] & 0x7F)
-        position += gap
-        if count < len(found):
-            found[count] = mark | position
-        count += 1
-        if gaps[place] & _LAST:
-            return count
-        place += 1
+                gap = _ONE_BYTE + ((gap - _ONE_BYTE) << 7 | gaps[place] & 0x7F)
+            is_last, position, place = gaps[place] & _LAST, position + gap, place + 1
+            if count < len(found):
+                found[count] = position
+            count += 1
+    return count

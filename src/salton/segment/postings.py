@@ -186,7 +186,7 @@ def seek(listed: U32, start: int, document: int) -> int:
     return start + lowest_bit(at_least(padded, start, document))
 
 
-@kernel
+@inline
 def rank_of(segment: Handle, layout: Layout, document: int) -> int:
     """The place of a document among a term's, or -1."""
     base, documents = segment.address, segment.documents
