@@ -150,3 +150,11 @@ def test_streaming_holds_no_list_of_the_hits(index):
         assert tracemalloc.get_traced_memory()[1] < 4 * len(index)
     finally:
         tracemalloc.stop()
+
+
+def test_changing_the_list_of_ids_leaves_the_hits_alone():
+    with salton.Index.temporary() as index:
+        index.add([{"id": "b", "text": "tea tea"}, {"id": "a", "text": "tea and milk"}])
+        results = index.search("tea")
+        results.ids.sort()
+        assert [(hit.id, hit.doc["id"]) for hit in results] == [("b", "b"), ("a", "a")]

@@ -38,7 +38,7 @@ class Hit:
 
     @property
     def id(self) -> Any:
-        return self._results.ids[self._place]
+        return self._results._own_ids()[self._place]
 
     @property
     def score(self) -> float:
@@ -78,11 +78,12 @@ class Hit:
 class Results(Sequence[Hit]):
     """Hits, best first or in the order of `sort`."""
 
-    __slots__ = ("_highlighting", "_ids", "_question", "_ranking")
+    __slots__ = ("_given_ids", "_highlighting", "_ids", "_question", "_ranking")
 
     def __init__(self, question: Question, ranking: Ranking | Ordering) -> None:
         self._question, self._ranking = question, ranking
         self._ids: list[Any] | None = None
+        self._given_ids: list[Any] | None = None
         self._highlighting: Highlighter | None = None
 
     @property
@@ -91,6 +92,11 @@ class Results(Sequence[Hit]):
 
     @property
     def ids(self) -> list[Any]:
+        if self._given_ids is None:  # A copy, since the caller may sort or change it.
+            self._given_ids = self._own_ids().copy()
+        return self._given_ids
+
+    def _own_ids(self) -> list[Any]:
         if self._ids is None:
             self._ids = ids_of(self._question.snapshot, self._ranking.hits)
         return self._ids

@@ -55,7 +55,7 @@ class ShardedResults(Results):
         self._view, self._blank, self._asked = view, blank, asked
         self._shown, self._stems = shown, stems
         self._scores, self._ids, self._work = merged
-        self._ranking, self._highlighting = NO_RANKING, None
+        self._ranking, self._highlighting, self._given_ids = NO_RANKING, None, None
         self._total: int | None = None
         self._fetched: dict[int, dict[str, Any]] = {}
 
@@ -91,6 +91,6 @@ class ShardedResults(Results):
     def _document(self, place: int) -> dict[str, Any]:
         if place not in self._fetched:
             start = place - place % _DOCUMENTS_AT_ONCE
-            documents = self._view.documents(self.ids[start : start + _DOCUMENTS_AT_ONCE])
+            documents = self._view.documents(self._own_ids()[start : start + _DOCUMENTS_AT_ONCE])
             self._fetched.update(enumerate(documents, start))
         return self._fetched[place]
