@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from email.parser import HeaderParser
 from itertools import islice
+from pathlib import Path
 
 from bench.corpora.speed import paragraphs, passages, unpacked
 from bench.corpus import Corpus
@@ -52,8 +53,10 @@ UNSEEN = {"languages": _languages, "books": _books, "products": _products}
 
 
 def unseen_corpus(name: str) -> Corpus:
-    numbered = ({"id": str(number)} | each for number, each in enumerate(UNSEEN[name]()))
-    return Corpus(cached(CACHE / f"{name}.jsonl", lambda out: write_documents(out, numbered)))
+    def write(out: Path) -> None:
+        write_documents(out, ({"id": str(n)} | each for n, each in enumerate(UNSEEN[name]())))
+
+    return Corpus(cached(CACHE / f"{name}.jsonl", write))
 
 
 def thinned(corpus: Corpus, step: int) -> Corpus:
