@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 
 # Tests that reach no kernel of their own, and so gain nothing from a bounds-checked run.
-WITHOUT_KERNELS := cli formats snippets page server_api server_guard server_pool
+WITHOUT_KERNELS := cli cluster.py formats snippets page server_api server_guard server_pool
 
 .PHONY: demo test lint docs
 
