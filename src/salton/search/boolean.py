@@ -9,7 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from salton.jit.arena import reset, take
-from salton.jit.bits import LINE_WORDS, and_line, count_bits, count_line, fill_line, shift_right
+from salton.jit.bits import (
+    LINE_WORDS,
+    and_line,
+    count_bits,
+    count_line,
+    fill_line,
+    prefetch,
+    shift_right,
+)
 from salton.jit.compiler import entry, inline, kernel
 from salton.jit.spans import I64, U8, U32, Records, address_of, span_at
 from salton.search.covering import covering_clusters
@@ -40,6 +48,7 @@ from salton.segment.postings import (
 
 # Finding a line in a list costs about as much as going through this many documents.
 _SEEK_COST = 24
+_AHEAD = 24
 
 
 class _Set(NamedTuple):
@@ -52,7 +61,8 @@ def _narrow(target: _Set, source: _Set, other: I64, flip: int) -> _Set:
     """Fill `target` with the documents of `source` that are in `other`; if `flip`, that are not."""
     kept = 0
     for index in range(len(source.lines)):
-        line = source.lines[index]
+        line, later = source.lines[index], source.lines[min(index + _AHEAD, len(source.lines) - 1)]
+        prefetch(address_of(other) + 8 * LINE_WORDS * later)
         target.lines[kept] = line
         kept += and_line(target.bits, source.bits, other, line * LINE_WORDS, flip)
     return _Set(target.bits, target.lines[:kept])

@@ -160,14 +160,21 @@ def _add_bound(segment: Handle, stem: Stem, batch: Batch, active: int, upcoming:
 
 
 @kernel
-def _settle(segment: Handle, formula: Formula, stem: Stem, batch: Batch, running: int) -> None:
-    """Replace a frequent stem's bound by its score."""
+def _settle(
+    segment: Handle, formula: Formula, stem: Stem, batch: Batch, running: int, floor: int
+) -> int:
+    """Drop the cells below the floor; in the rest, replace a frequent stem's bound by its score.
+
+    Returns how many cells are kept.
+    """
     bitmap, row = bitmap_at(stem.bitmap, segment.documents), _row_of(segment, stem)
     line_ranks = span_at(stem.line_ranks, lines_for(segment.documents), np.uint32)
-    picks, count = batch.picks, 0
+    picks, count, kept = batch.picks, 0, 0
     for index in range(running):
-        cell = picks[count] = batch.cells[index]
-        count += bit_at(bitmap, document_in(batch, cell))
+        cell = picks[count] = batch.cells[kept] = batch.cells[index]
+        reaches = int(batch.sums[cell] >= floor)
+        kept += reaches
+        count += reaches & bit_at(bitmap, document_in(batch, cell))
     # Apart from the loop below, so that its loads from memory all overlap.
     for index in range(count):
         rank = rank_in_bitmap(bitmap, line_ranks, document_in(batch, picks[index]))
@@ -178,6 +185,7 @@ def _settle(segment: Handle, formula: Formula, stem: Stem, batch: Batch, running
         document = document_in(batch, cell)
         score = posting_score(segment, formula, stem, picks[index] >> _CELL_BITS, document)
         batch.sums[cell] += score - _bound_in(row, document >> 6)
+    return kept
 
 
 @inline
@@ -224,6 +232,5 @@ def score_batch(
         running = list_bits(reaching, slot << 6, batch.cells, running)
     for index in range(count):
         if running:
-            _settle(segment, formula, stems[frequent[index]], batch, running)
-            running = _still_running(batch, running, floor)
-    return running
+            running = _settle(segment, formula, stems[frequent[index]], batch, running, floor)
+    return _still_running(batch, running, floor)

@@ -9,7 +9,7 @@ slots       uint32 hash table with linear probing: 0, or 1 + a term in the low `
 
 import numpy as np
 
-from salton.jit.bits import eight_bytes, shift_right, swap_bytes
+from salton.jit.bits import eight_bytes, prefetch, shift_right, swap_bytes
 from salton.jit.compiler import entry, inline, kernel
 from salton.jit.spans import U8, U16, U32, address_of, span_at
 from salton.segment.handle import Handle, read, read_number
@@ -17,6 +17,7 @@ from salton.segment.handle import Handle, read, read_number
 MISSING = -1
 # Keys are read eight bytes at a time, so a buffer of keys ends with this much padding.
 KEY_PADDING = bytes(8)
+_LINES_AHEAD = 8
 _MIXER = 0x2545F4914F6CDD1D
 
 
@@ -93,8 +94,13 @@ def find_term(segment: Handle, tag: int, key: U8) -> int:
             break
         term = (held & (1 << segment.term_bits) - 1) - 1
         likely = held >> segment.term_bits == _fingerprint(mixed, segment.term_bits)
-        if likely and first <= term < end and compare_keys(key_of(segment, term), key) == 0:
-            return term
+        if likely and first <= term < end:
+            # Its record is wanted next, and can come from memory together with its key.
+            record = segment.postings + 4 * read_number(segment, segment.records, term)
+            for line in range(_LINES_AHEAD):
+                prefetch(segment.address + record + 64 * line)
+            if compare_keys(key_of(segment, term), key) == 0:
+                return term
         slot = slot + 1 if slot + 1 < segment.slot_count else 0
     return MISSING
 
