@@ -15,7 +15,7 @@ Document = dict[str, Any]
 Progress = Callable[[str, int, int | None], None]
 
 # Large enough that threads seldom trade the GIL, small enough to stay out of the memory budget.
-BATCH_BYTES = 8 * 2**20
+BATCH_BYTES = 4 * 2**20
 # What a key adds to a batch's size: as Python objects, short values far outweigh their text.
 KEY_BYTES = 32
 _PLAIN = frozenset({int, float, bool, type(None)})

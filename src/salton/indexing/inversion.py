@@ -11,13 +11,15 @@ from numpy.typing import NDArray
 from salton.clustering.contents import NO_STEM, Contents, Forward
 from salton.fields.schema import PAIRS, TAGS_PER_FIELD
 from salton.indexing.vocabulary import FIELD_START, MARKERS
+from salton.jit.bits import prefetch
 from salton.jit.compiler import entry
-from salton.jit.spans import I64, U8, U32
+from salton.jit.spans import I64, U8, U32, address_of
 from salton.segment.positions import VALUE_GAP
 from salton.segment.records import NO_ROOM, Shape, write_records
 from salton.storage.paged import PagedWriter
 
 _OCCURRENCES_AT_ONCE = 2**20
+_TOKENS_PER_LINE = 16
 _SKIPPED = 0xFFFFFFFF
 
 
@@ -35,6 +37,14 @@ def _scatter(
     """Append each token to its target's occurrences, with its weight or else its position."""
     for index in range(len(rows)):
         document, position = first + index << 32, 0
+        # Rows lie far apart, and so do the places that their tokens go to.
+        prefetch(address_of(forward.starts) + 4 * rows[min(index + 8, len(rows) - 1)])
+        later, soon = rows[min(index + 4, len(rows) - 1)], rows[min(index + 1, len(rows) - 1)]
+        for place in range(forward.starts[later], forward.starts[later + 1], _TOKENS_PER_LINE):
+            prefetch(address_of(forward.tokens) + 4 * place)
+        for place in range(forward.starts[soon], forward.starts[soon + 1]):
+            target = min(targets[forward.tokens[place]], len(cursors) - 1)
+            prefetch(address_of(out) + 8 * cursors[target])
         for place in range(forward.starts[rows[index]], forward.starts[rows[index] + 1]):
             token = forward.tokens[place]
             target = targets[token]
@@ -125,7 +135,7 @@ def _encode(
     offsets = np.empty(end - first, np.int64)
     room = 20 * int(starts[end] - starts[first]) + 4096
     while True:
-        out = np.zeros(room, np.uint8)
+        out = np.empty(room, np.uint8)
         size = write_records(
             occurrences, starts[first:], tags[first:end], shape, scratch, out, offsets
         )

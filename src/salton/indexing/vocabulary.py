@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from salton.clustering.contents import NO_STEM
 from salton.fields.schema import STEMS, TAGS_PER_FIELD, WORDS
 from salton.indexing.columns import Values, flat_values
-from salton.jit.bits import LANES, at_least, lowest_bit, shift_right, swap_bytes
+from salton.jit.bits import LANES, at_least, lowest_bit, prefetch, shift_right, swap_bytes
 from salton.jit.compiler import entry, inline, kernel
-from salton.jit.spans import I64, U8, U16, U32
+from salton.jit.spans import I64, U8, U16, U32, address_of
 from salton.segment.lexicon import (
     AS_LIST,
     AS_TEXT,
@@ -26,6 +26,7 @@ from salton.segment.lexicon import (
     key_word,
     pack_head,
 )
+from salton.segment.postings import list_bits
 
 # The first terms are markers in the stream of tokens, under tags that no field has.
 FIELD_START, VALUE_START = 0, 1
@@ -89,32 +90,50 @@ def _fold_ascii(text: U8, folded: U8) -> None:
         folded[place] = byte | 32 if is_letter else byte if is_kept else 0
 
 
+@kernel
+def _find_starts(folded: U8, starts: I64, tags: U16, tokens: U32, token_starts: U32) -> int:
+    """Fill `tokens` with the place where each starts. A whole value is one token."""
+    count = 0
+    for value in range(len(tags)):
+        first, end, carry = starts[value], starts[value + 1] - 1, 0
+        if tags[value] & (TAGS_PER_FIELD - 1) != WORDS:
+            tokens[count], count, end = first, count + 1, first
+        for block in range(first, end, LANES):
+            inside = at_least(folded, block, 1) & shift_right(-1, max(block + LANES - end, 0) & 63)
+            count = list_bits(inside & ~(inside << 1 | carry), block, tokens, count)
+            carry = shift_right(inside, 63)
+        token_starts[value + 1] = count
+    return count
+
+
+@inline
+def _word_at(folded: U8, start: int) -> U8:
+    stop = start + lowest_bit(~at_least(folded, start, 1))
+    while folded[stop]:
+        stop += lowest_bit(~at_least(folded, stop, 1))
+    return folded[start:stop]
+
+
 @entry
 def _tokenise(
     table: _Table, text: U8, starts: I64, tags: U16, folded: U8, tokens: U32, token_starts: U32
 ) -> int:
     """Returns the number of tokens, or _FULL. Running it again after growth is harmless."""
     _fold_ascii(text, folded)
-    count = 0
+    count = _find_starts(folded, starts, tags, tokens, token_starts)
     for value in range(len(tags)):
-        tag, first, end = tags[value], starts[value], starts[value + 1] - 1
-        is_whole = tag & (TAGS_PER_FIELD - 1) != WORDS
-        carry = 0
-        for block in range(first, first + 1 if is_whole else end, LANES):
-            inside = at_least(folded, block, 1) & shift_right(-1, max(block + LANES - end, 0) & 63)
-            beginnings = 1 if is_whole else inside & ~(inside << 1 | carry)
-            carry = shift_right(inside, 63)
-            while beginnings:
-                start = stop = block + lowest_bit(beginnings)
-                beginnings &= beginnings - 1
-                while not is_whole and folded[stop]:
-                    stop += lowest_bit(~at_least(folded, stop, 1))
-                term = _number(table, tag, text[first:end] if is_whole else folded[start:stop])
+        tag, is_whole = tags[value], tags[value] & (TAGS_PER_FIELD - 1) != WORDS
+        for first in range(token_starts[value], token_starts[value + 1], LANES):
+            end = min(first + LANES, token_starts[value + 1])
+            for place in range(first, first if is_whole else end):  # Rare words' slots are far.
+                mixed = key_hash(tag, _word_at(folded, tokens[place]))
+                prefetch(address_of(table.slots) + 16 * home_slot(mixed, len(table.slots) >> 1))
+            for place in range(first, end):
+                whole = text[starts[value] : starts[value + 1] - 1]
+                term = _number(table, tag, whole if is_whole else _word_at(folded, tokens[place]))
                 if term == _FULL:
                     return _FULL
-                tokens[count] = term
-                count += 1
-        token_starts[value + 1] = count
+                tokens[place] = term
     return count
 
 

@@ -40,6 +40,8 @@ NO_BUDGET = 2**62
 COUNT, OPENED, SCANNED, COMPLETE = range(4)
 HEAD = 4
 _FIRST_TIER = 16
+# The first tier is scored without a floor, so among fewer clusters than this it is smaller.
+_MANY_CLUSTERS = 1024
 _TIER_GROWTH = 10
 # With so few documents allowed, scoring them costs less than computing bounds.
 _FEW_ALLOWED = 200
@@ -145,7 +147,7 @@ def _open_tier(
             if opened == request.budget:
                 break
             cluster, before = chosen[index], scanned
-            bounds.whole[cluster] = 0
+            pending, bounds.whole[cluster] = bounds.frequent[cluster], 0
             first, end = cluster << cluster_bits, min(cluster + 1 << cluster_bits, documents)
             while first < end:
                 word, size = first >> 6, min(end - first, LANES)
@@ -157,11 +159,11 @@ def _open_tier(
                         _collect(segment, request, only, query, used, arena)
                         used = 0
                     batch.words[used], batch.masks[used], batch.slots[word] = word, mask, used
-                    batch.pending[used] = bounds.frequent[cluster]
+                    batch.pending[used] = pending
                     used, last_word = used + 1, word
                 elif mask:
                     batch.masks[used - 1] |= mask
-                    batch.pending[used - 1] = max(batch.pending[used - 1], bounds.frequent[cluster])
+                    batch.pending[used - 1] = max(batch.pending[used - 1], pending)
                 scanned += count_bits(mask)
             opened += scanned > before
     if used:
@@ -178,16 +180,17 @@ def _bound_clusters(
     size = start = 0
     for place in range(len(segments)):
         size += padded_clusters(segments[place])
-    bounds = _Bounds(take(arena, size, np.uint32), take(arena, size, np.uint32))
     is_few = len(only.allowed) > 0 and only.size <= request.k + _FEW_ALLOWED
     telling = request.prune and not (is_few and request.budget == NO_BUDGET)
+    whole = take(arena, size, np.uint32)
+    bounds = _Bounds(whole, take(arena, size, np.uint32) if telling else whole)
     for place in range(len(segments)):
         segment, stems = segments[place], _stems_in(query, segments[place])
         end = start + clusters_of(segment.documents, segment.cluster_bits)
         whole, frequent = bounds.whole[start:end], bounds.frequent[start:end]
         start += padded_clusters(segment)
         fill(bounds.whole[start - LANES : start], 0)
-        fill(frequent, 0 if telling else UNBOUNDED)
+        fill(frequent, 0 if request.prune else UNBOUNDED)
         for index in range(len(stems)):
             if stems[index].size:
                 set_bounds(segment, request.formula, stems[index])
@@ -199,10 +202,8 @@ def _bound_clusters(
             for index in range(len(stems)):
                 if stems[index].size and not stems[index].bitmap:
                     add_bounds(segment, request.formula, stems[index], whole)
-        else:
-            fill(whole, 0 if request.prune else UNBOUNDED)
-            if request.prune:
-                open_all_with(_allowed_in(segment, only), segment.cluster_bits, whole)
+        elif request.prune:
+            open_all_with(_allowed_in(segment, only), segment.cluster_bits, whole)
     return bounds, telling
 
 
@@ -212,11 +213,13 @@ def _rank(
 ) -> None:
     bounds, telling = _bound_clusters(segments, request, only, query, arena)
     collector, head, whole = query.collector, query.head, bounds.whole
-    most = _FIRST_TIER + 2 * request.k if telling else len(whole)
-    cutoff = highest_bound(whole) + 1
+    most = (_FIRST_TIER + 2 * request.k) * min(len(whole), _MANY_CLUSTERS) // _MANY_CLUSTERS
+    most = most if telling else len(whole)
+    cutoff = highest_bound(whole) + 1 if telling else UNBOUNDED
     while cutoff > collector.floor and head[OPENED] < request.budget:
         left = request.budget - head[OPENED]
-        if count_reaching(whole, collector.floor) <= min(2 * most, left):
+        enough = min(2 * most, left)
+        if enough >= len(whole) or count_reaching(whole, collector.floor) <= enough:
             cutoff = collector.floor
         else:
             cutoff = next_cutoff(whole, collector.floor, cutoff, min(most, left))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from salton.fields.schema import STEMS, TAGS_PER_FIELD, WORDS
+from salton.jit.arrays import fill
 from salton.jit.compiler import entry, inline
 from salton.jit.spans import I64, U8, U16, U32, address_of, span_at
 from salton.segment.frequencies import write_byte_row, write_frequencies
@@ -45,7 +46,7 @@ def _group(occurrences: I64, holders: U32, sums: U32) -> int:
 def write_records(
     occurrences: I64, starts: I64, tags: U16, shape: Shape, scratch: U32, out: U8, offsets: I64
 ) -> int:
-    """Write one record for each of `tags` into zeroed `out`. Returns the size, or NO_ROOM.
+    """Write one record for each of `tags` into `out`. Returns the size, or NO_ROOM.
 
     An occurrence is document << 32 | position, or for a stem, | the weight of its field.
     """
@@ -55,9 +56,12 @@ def write_records(
         count = _group(own, scratch, scratch[documents:])
         holders, frequencies = scratch[:count], scratch[documents : documents + count]
         layout = layout_of(size, count, documents, shape.cluster_bits, tags[term] == STEMS)
-        if layout.payload + _PAYLOAD_BYTES_PER_OCCURRENCE * len(own) + 64 > len(out):
+        if layout.payload + _PAYLOAD_BYTES_PER_OCCURRENCE * len(own) + 128 > len(out):
             return NO_ROOM
         offsets[term] = size
+        fill(
+            out[size : layout.payload + 2 * count + 4], 0
+        )  # With the padding after a stem's codes.
         span_at(base + size, 1, np.uint32)[0] = count
         write_documents(base, layout, holders, documents)
         end = base + layout.payload
@@ -72,5 +76,6 @@ def write_records(
                 write_bit_rows(base, layout, holders, documents, shape.cluster_bits)
             if tags[term] & (TAGS_PER_FIELD - 1) == WORDS:
                 end = write_positions(end, own, count)
+        fill(out[end - base : end - base + 64], 0)
         size = (end - base + 3) & -4
     return (size + 63) & -64
