@@ -1,6 +1,6 @@
 """The answer to a query. It keeps its snapshot, whatever is committed later."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, overload
 
 import numpy as np
@@ -14,7 +14,7 @@ from salton.query.options import whole_number
 from salton.search.facets import facet_counts
 from salton.search.question import Question
 from salton.search.ranked import COMPLETE, OPENED, SCANNED
-from salton.search.ranking import Ranking
+from salton.search.ranking import Ranking, Rankings
 from salton.search.sorting import Ordering
 from salton.segment.lookup import ids_of
 from salton.snippets import Highlighter, Snippet
@@ -176,3 +176,23 @@ class Results(Sequence[Hit]):
     def __repr__(self) -> str:
         shown = ", ".join(map(repr, self[:3])) + ", ..." * (len(self) > 3)
         return f"<Results: {len(self):,} of {self.total:,} hits [{shown}]>"
+
+
+class BatchResults(Results):
+    """One answer of a batch. Making its parts would take as long as finding it, so that waits."""
+
+    __slots__ = ("_batch", "_row")
+
+    def __init__(self, batch: tuple[Rankings, Callable[[int], Question]], row: int) -> None:
+        self._batch, self._row = batch, row
+
+    @property
+    def scores(self) -> NDArray[np.float64]:
+        return self._batch[0].scores(self._row)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in Results.__slots__:
+            raise AttributeError(name)
+        rankings, question = self._batch
+        Results.__init__(self, question(self._row), rankings[self._row])
+        return getattr(self, name)

@@ -17,7 +17,7 @@ from salton.models.questions import ModelQuestion, SoftQuestion, answer
 from salton.query.filters import Where
 from salton.query.options import whole_number as whole_number
 from salton.query.tree import Equals, In, Or, Query
-from salton.results import Results
+from salton.results import BatchResults, Results
 from salton.search.formula import Formula
 from salton.search.plan import AllOf, Found, Plan
 from salton.search.planner import Planner, as_tree
@@ -196,10 +196,12 @@ class Searcher:
             queries = [self.boosts(text, dropped) for text in given[start : start + starts.step]]
             if method:
                 return [self._modelled(method, each, request, plan, only) for each in queries]
-            rankings = rank_many(snapshot, queries, request, only)
-            formula = request.formula
-            questions = [Question(snapshot, each, plan, None, None, formula) for each in queries]
-            return list(map(Results, questions, rankings))
+
+            def question(row: int) -> Question:
+                return Question(snapshot, queries[row], plan, None, None, request.formula)
+
+            batch = rank_many(snapshot, queries, request, only), question
+            return [BatchResults(batch, row) for row in range(len(queries))]
 
         with workers(min(threads, len(starts))) as pool:
             return [results for part in pool.map(answer_from, starts) for results in part]

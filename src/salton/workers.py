@@ -1,7 +1,7 @@
 """Threads for kernels, which release the GIL."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -21,6 +21,9 @@ class Inline(Executor):
         done: Future[Result] = Future()
         done.set_result(job(*args, **named))
         return done
+
+    def map(self, job: Callable[..., Result], *items: Iterable[Any], **_: Any) -> Iterator[Result]:  # type: ignore[override]
+        return iter(list(map(job, *items)))
 
 
 def workers(threads: int) -> Executor:

@@ -41,7 +41,7 @@ COUNT, OPENED, SCANNED, COMPLETE = range(4)
 HEAD = 4
 _FIRST_TIER = 16
 # The first tier is scored without a floor, so among fewer clusters than this it is smaller.
-_MANY_CLUSTERS = 1024
+_MANY_CLUSTERS = 2048
 _TIER_GROWTH = 10
 # With so few documents allowed, scoring them costs less than computing bounds.
 _FEW_ALLOWED = 200
@@ -214,7 +214,7 @@ def _rank(
     bounds, telling = _bound_clusters(segments, request, only, query, arena)
     collector, head, whole = query.collector, query.head, bounds.whole
     most = (_FIRST_TIER + 2 * request.k) * min(len(whole), _MANY_CLUSTERS) // _MANY_CLUSTERS
-    most = most if telling else len(whole)
+    most = max(most, 1) if telling else len(whole)
     cutoff = highest_bound(whole) + 1 if telling else UNBOUNDED
     while cutoff > collector.floor and head[OPENED] < request.budget:
         left = request.budget - head[OPENED]

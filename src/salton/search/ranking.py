@@ -1,7 +1,7 @@
 """The ranked kernel, as Python calls it."""
 
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,18 +44,35 @@ def rank(
     return Ranking(answer[HEAD : HEAD + count], numbers[HEAD + k : HEAD + k + count], numbers)
 
 
+class Rankings:
+    """The answers to a batch, left in the kernel's rows until one is wanted."""
+
+    __slots__ = ("_answers", "_counts", "_k")
+
+    def __init__(self, answers: NDArray[np.float64], k: int) -> None:
+        self._answers, self._k = answers, k
+        self._counts: list[int] = answers.view(np.int64)[:, COUNT].tolist()
+
+    def scores(self, row: int) -> NDArray[np.float64]:
+        return self._answers[row, HEAD : HEAD + self._counts[row]]
+
+    def __iter__(self) -> Iterator[Ranking]:
+        return map(self.__getitem__, range(len(self._counts)))
+
+    def __getitem__(self, row: int) -> Ranking:
+        numbers = self._answers[row].view(np.int64)
+        return Ranking(self.scores(row), numbers[HEAD + self._k :][: self._counts[row]], numbers)
+
+
 def rank_many(
     snapshot: Snapshot, queries: Sequence[Mapping[str, float]], request: Request, only: Filter
-) -> list[Ranking]:
+) -> Rankings:
     """Like `rank`, in one call that does not hold the GIL."""
-    if not (k := request.k):
-        return [NO_RANKING] * len(queries)
-    keys = "\n".join([*map(" ".join, queries), _PADDING]).encode()
-    boosts = array("d", [boost for query in queries for boost in query.values()])
-    answers = np.empty((len(queries), HEAD + 2 * k))
-    snapshot.run(rank_queries, request, only, keys, boosts, answers)
-    numbers = answers.view(np.int64)
-    return [
-        Ranking(answer[HEAD : HEAD + count], row[HEAD + k : HEAD + k + count], row)
-        for answer, row, count in zip(answers, numbers, numbers[:, COUNT].tolist(), strict=True)
-    ]
+    answers = np.empty((len(queries), HEAD + 2 * request.k))
+    if request.k:
+        keys = "\n".join([*map(" ".join, queries), _PADDING]).encode()
+        boosts = array("d", [boost for query in queries for boost in query.values()])
+        snapshot.run(rank_queries, request, only, keys, boosts, answers)
+    else:
+        answers.view(np.int64)[:] = _NO_WORK
+    return Rankings(answers, request.k)

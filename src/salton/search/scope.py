@@ -117,7 +117,7 @@ class Scope:
             check_stems(list(chain.from_iterable(queries)))
             formula = curve.lowered({}, self.snapshot, self.statistics).formula
             request = self.request._replace(formula=formula, documents=0)
-            return rank_many(self.snapshot, queries, request, self.only)
+            return list(rank_many(self.snapshot, queries, request, self.only))
         return list(map(self.top, weightings))
 
     def _ranked(self, weighting: Weighting) -> Ranking:

@@ -59,9 +59,8 @@ def write_records(
         if layout.payload + _PAYLOAD_BYTES_PER_OCCURRENCE * len(own) + 128 > len(out):
             return NO_ROOM
         offsets[term] = size
-        fill(
-            out[size : layout.payload + 2 * count + 4], 0
-        )  # With the padding after a stem's codes.
+        # This includes the padding after a stem's codes.
+        fill(out[size : layout.payload + 2 * count + 4], 0)
         span_at(base + size, 1, np.uint32)[0] = count
         write_documents(base, layout, holders, documents)
         end = base + layout.payload

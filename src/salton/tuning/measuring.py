@@ -39,7 +39,7 @@ class Trial(NamedTuple):
 def _rank(snapshot: Snapshot, queries: Queries) -> list[Ranking]:
     request = Searcher(snapshot).request(K, 0, DEFAULT_K1, DEFAULT_B, True, None)
     boosts = [dict.fromkeys(query, 1.0) for query in queries]
-    return rank_many(snapshot, boosts, request, UNFILTERED) if queries else []
+    return list(rank_many(snapshot, boosts, request, UNFILTERED)) if queries else []
 
 
 def effort(snapshot: Snapshot, queries: Queries) -> Effort:
