@@ -5,6 +5,7 @@ from bench.commands import (
     boolean,
     browse,
     build,
+    chart,
     clusters,
     corpus,
     features,
@@ -37,6 +38,7 @@ def main() -> None:
         scale,
         shards,
         corpus,
+        chart,
     ):
         command = commands.add_parser(
             module.__name__.rpartition(".")[2],

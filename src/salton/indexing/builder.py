@@ -102,8 +102,11 @@ class SegmentBuilder:
         if threads > 1:  # The disk catches up on the stored documents meanwhile.
             self._running = [self._threads.submit(self._file.sync)]
         with workers(threads) as pool:
+            vocabulary = self._vocabulary
+            # Whole values are complete already, and analysing words leaves a core idle.
+            sorting = [pool.submit(vocabulary.sort, vocabulary.terms(whole=True))]
             contents = self._contents(pool)
-            sorting = pool.submit(self._vocabulary.sorted_terms)
+            sorting.append(pool.submit(vocabulary.sort, vocabulary.terms(whole=False)))
             order, chosen_size, optimized = arrange(contents)
             cluster_size = self._schema.cluster_size or chosen_size or DEFAULT_CLUSTER_SIZE
             lengths = contents.lengths[order]
@@ -112,8 +115,10 @@ class SegmentBuilder:
             norms = norms_for(*totals, DEFAULT_K1, DEFAULT_B)
             shape = Shape(lengths, cluster_size.bit_length() - 1, *norms, length_bits_for(lengths))
             inversion = Inversion(contents, order, threads)
-            terms = inversion.occurring(sorting.result(), self._vocabulary.tags)
-            tags = self._vocabulary.tags[terms]
+            terms = np.concatenate([part.result() for part in sorting])
+            terms = terms[np.argsort(vocabulary.tags[terms], kind="stable")]
+            terms = inversion.occurring(terms, vocabulary.tags)
+            tags = vocabulary.tags[terms]
             lexicon = pool.submit(self._lexicon, terms, tags)
             records, first_documents = inversion.write(self._file, terms, tags, shape)
             sections, facts = lexicon.result()

@@ -159,9 +159,10 @@ def _sort_terms(table: _Table, terms: I64, scratch: I64) -> None:
     """A merge sort of (tag and first six bytes, term), which reads on in the keys only on ties."""
     count = len(terms)
     source, target = scratch[: 2 * count], scratch[2 * count :]
-    for term in range(count):
+    for place in range(count):
+        term = terms[place]
         head = shift_right(swap_bytes(key_word(_key(table, term), 0)), 16)
-        source[2 * term], source[2 * term + 1] = table.tags[term] << 48 | head, term
+        source[2 * place], source[2 * place + 1] = table.tags[term] << 48 | head, term
     width = 2
     while width < 2 * count:
         for start in range(0, 2 * count, 2 * width):
@@ -265,7 +266,11 @@ class Vocabulary:
         words: list[str] = msgpack.decode(self.keys(terms, as_list=True).data)
         return words
 
-    def sorted_terms(self) -> NDArray[np.int64]:
-        terms = np.empty(len(self), np.int64)
-        _sort_terms(self._table(), terms, np.empty(4 * len(self), np.int64))
+    def terms(self, whole: bool) -> NDArray[np.int64]:
+        """The whole values and headings, or else the words and stems."""
+        return np.flatnonzero((self.tags % TAGS_PER_FIELD > WORDS) == whole)
+
+    def sort(self, terms: NDArray[np.int64]) -> NDArray[np.int64]:
+        """By tag and key, in place. Other terms may be added meanwhile."""
+        _sort_terms(self._table(), terms, np.empty(4 * len(terms), np.int64))
         return terms
