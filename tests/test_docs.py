@@ -20,7 +20,6 @@ from salton.cli.app import app
 
 # A first run compiles the kernels.
 SECONDS_FOR_A_PAGE = 900
-UNWRITTEN = {"benchmarks.md"}
 COMMANDS = {context.command_path: context for context in cli_reference.commands()}
 
 
@@ -94,8 +93,6 @@ def test_relative_links_resolve(page):
     broken = []
     for name, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose(page)):
         target = page.parent / name if name else page
-        if target.name in UNWRITTEN:
-            continue
         if not target.exists() or (anchor and anchor not in anchors(target)):
             broken.append((name, anchor))
     assert broken == []
