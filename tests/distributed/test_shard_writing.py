@@ -113,8 +113,23 @@ def test_pubmeds_update_files_revise_and_withdraw(tmp_path):
     assert state(pair[0]) == state(pair[1])
     assert (report.added, report.replaced, report.removed) == (1, 1, 4)
     assert change(pair, "sync", daily).unchanged == 2
-    both = ShardedIndex.build(tmp_path / "both", [tmp_path / "files", daily], shards=2)
-    assert any("withdraws 3 records" in note for note in both.report.notes)
+
+
+@pytest.mark.parametrize("replace", [False, True])
+@pytest.mark.parametrize("shards", [1, 5])
+def test_a_build_applies_withdrawals_in_the_order_of_the_files(tmp_path, shards, replace):
+    files = {
+        "1.xml": pubmed(dict.fromkeys(range(1, 9), "Tea")),
+        "2.xml": pubmed({2: "Milk", 3: "Tea, again", 7: "Milk"}, [4, 5, 7, 30, 31]),
+        "3.xml": pubmed({}, [3, 6]),
+        "4.xml": pubmed({4: "Tea", 6: "Tea with milk", 30: "Tea"}),
+    }
+    files = write_files(tmp_path / "files", files)
+    sharded = ShardedIndex.build(tmp_path / "index", files, shards=shards, replace=replace)
+    single, report = one_index(files, replace=replace)
+    assert state(sharded) == state(single)
+    assert sharded.report == report
+    assert {int(each["pmid"]) for each in sharded.stream()} == {1, 2, 4, 6, 8, 30}
 
 
 def test_commands(pair, tmp_path):

@@ -22,6 +22,7 @@ from salton.ingest.formats.files import InputFile, Run
 from salton.ingest.options import ReadOptions
 from salton.ingest.repeats import notes_on_repeats
 from salton.ingest.syncing import Report
+from salton.ingest.withdrawals import note_on_deleted
 from salton.schema.embedding.record import FUNCTIONS
 from salton.schema.fields import Schema
 from salton.schema.kinds import Kind
@@ -105,7 +106,7 @@ def _agreed(
 
 def _report(reports: list[Report], filled: list[Filled]) -> Report:
     added, replaced = map(sum, zip(*(shard.added for shard in filled), strict=True))
-    total = Report(added, replaced)
+    total = Report(added, replaced, sum(shard.removed for shard in filled))
     for each in reports:
         total.skipped += each.skipped
         total.notes += each.notes
@@ -113,6 +114,8 @@ def _report(reports: list[Report], filled: list[Filled]) -> Report:
     total.skipped += [error for shard in filled for error in shard.skipped]
     identical = sum(shard.identical for shard in filled)
     total.notes += notes_on_repeats(identical, sum(shard.versions for shard in filled))
+    if total.removed:
+        total.notes.append(note_on_deleted(total.removed))
     total.skipped = list({str(error): error for error in total.skipped}.values())
     total.notes = list(dict.fromkeys(total.notes))
     return total

@@ -13,9 +13,11 @@ from salton.distributed.spill import Spill
 from salton.errors import InputError, require
 from salton.indexing.sources import BATCH_BYTES, KEY_BYTES, Batch, Source
 from salton.indexing.writer import Added
+from salton.ingest import withdrawals
 from salton.ingest.formats.files import InputFile, Part, Run
+from salton.ingest.identity import id_of
 from salton.ingest.reading import joined
-from salton.ingest.repeats import Repeats
+from salton.ingest.repeats import Repeats, unversioned
 from salton.schema.embedding.record import FUNCTIONS, Function
 from salton.schema.fields import Schema
 from salton.storage.files import storage_errors
@@ -28,6 +30,7 @@ class Filled(NamedTuple):
     skipped: list[InputError]
     identical: int
     versions: int
+    removed: int
 
 
 class Functions(dict[str, Function]):
@@ -41,6 +44,8 @@ class _Spilled(Source):
     def __init__(self, spills: list[Spill], run: Run) -> None:
         self._spills, self._run = spills, run
         self.repeats = Repeats(self._parts)
+        self.withdrawn: dict[str, None] = {}
+        self.versions: list[str] = []
 
     def _parts(self) -> Iterator[tuple[InputFile, Part]]:
         for spill in self._spills:
@@ -50,8 +55,14 @@ class _Spilled(Source):
         parts: list[tuple[InputFile, Part]] = []
         size = 0
         for file, part in self._parts():
+            withdrawals.bring_back(self.withdrawn, map(id_of, part.documents))
+            self.withdrawn |= file.withdrawn
+            if not part.documents:
+                continue
             if not self._run.options.get("replace"):
                 part = self.repeats.filter(file, part, file.holds_records)
+            if file.holds_records:
+                self.versions += (id for id in map(id_of, part.documents) if unversioned(id) != id)
             parts.append((file, part))
             size += part.size + KEY_BYTES * sum(map(len, part.documents))
             if size >= BATCH_BYTES:
@@ -81,6 +92,8 @@ def fill(
             # Beside the scratch folder, which a failed build removes.
             writer.journal_path = agreed.scratch.with_name(f"{EMBEDDING_JOURNAL}.{number}")
         added = changes.add(source)
+        withdrawn = withdrawals.with_versions(source.withdrawn, source.versions)
+        removed = changes.delete(list(withdrawn)) if withdrawn else 0
         changes.attach(LABEL, label)
-    repeats = source.repeats
-    return Filled(path, added, list(run.skipped.values()), repeats.identical, repeats.versions)
+    repeats, skipped = source.repeats, list(run.skipped.values())
+    return Filled(path, added, skipped, repeats.identical, repeats.versions, removed)

@@ -56,16 +56,15 @@ class _Piece(Files):
         return Survey(files, self._run.kinds, trial._only_integer_ids(trial._files), report)
 
     def parts(self, schema: Schema, id_type: type | None) -> Iterator[tuple[InputFile, Part]]:
-        """Repeated ids are left in: only their shard sees all of them."""
+        """An empty part ends each file. Repeated ids stay, as only their shard sees them all."""
         self._id_type = {"text": str, "number": int}.get(self._run.known_kind(ID) or "", id_type)
         screen = Screen(schema) if self._run.options.get("skip_bad") else None
-        for file, part in self._identified(self._files):
-            self.fields = file.fields
-            if (part := screen.filter(file, part, self) if screen else part).documents:
-                yield file, part
         for file in self._files:
-            if file.withdrawn:
-                self._note_withdrawals(file)
+            for _, part in self._identified([file]):
+                self.fields = file.fields
+                if (part := screen.filter(file, part, self) if screen else part).documents:
+                    yield file, part
+            yield file, Part([], [], 0)
 
 
 def survey(listed: dict[InputFile, bool], options: ReadOptions, schema: Schema) -> Survey:
@@ -93,6 +92,9 @@ def read(files: Found, given: Schema, agreed: Agreed, first_values: dict[str, st
     writer = SpillWriter(agreed.scratch / uuid4().hex, agreed.shards)
     try:
         for file, part in piece.parts(schema, agreed.id_type):
+            if not part.documents:
+                writer.withdraw(file.withdrawn)
+                continue
             batch = Batch(part.documents, part.places, part.name or file.name)
             Numbering(schema, 0).complete(batch)
             writer.add(file, part, Columns(batch, schema, piece).encoded())

@@ -5,7 +5,7 @@ in 8 bytes, and a frame holds a MessagePack list of `_Parcel`.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,6 +30,7 @@ class _Parcel(msgspec.Struct, array_like=True):
     has_lines: bool
     places: list[int | None]
     documents: list[bytes]
+    withdrawn: list[str] = []
 
 
 _unpack = msgspec.msgpack.Decoder(list[_Parcel]).decode
@@ -61,6 +62,15 @@ class SpillWriter:
         if self._size >= _BUFFER_BYTES:
             self._flush()
 
+    def withdraw(self, ids: Iterable[str]) -> None:
+        """They keep their place among the documents, as a later file can bring a record back."""
+        by_shard = defaultdict(list)
+        for id in ids:
+            by_shard[shard_of(id, self._shards)].append(id)
+        for shard, own in by_shard.items():
+            self._waiting[shard].append(_Parcel(b"", True, False, [], [], own))
+            self._counts[shard] += len(own)
+
     def finish(self) -> dict[int, "Spill"]:
         self._flush()
         return {shard: Spill(self._folder / str(shard), n) for shard, n in self._counts.items()}
@@ -76,10 +86,10 @@ class SpillWriter:
 
 
 class Spill(NamedTuple):
-    """One shard's file, and how many documents were written to it."""
+    """One shard's file, and how many documents and withdrawals were written to it."""
 
     path: Path
-    documents: int
+    entries: int
 
     def parts(self, run: Run) -> Iterator[tuple[InputFile, Part]]:
         count = 0
@@ -88,10 +98,11 @@ class Spill(NamedTuple):
             file = InputFile(self.path, name, name, run, holds_records=parcel.holds_records)
             places = [at if parcel.has_lines else Ordinal(at or 0) for at in parcel.places]
             documents = list(map(decode, parcel.documents))
-            count += len(documents)
+            file.withdrawn = dict.fromkeys(parcel.withdrawn)
+            count += len(documents) + len(parcel.withdrawn)
             yield file, Part(documents, places, sum(map(len, parcel.documents)))
-        if count != self.documents:
-            raise CorruptIndexError(f"it has {count} of {self.documents} documents", self.path)
+        if count != self.entries:
+            raise CorruptIndexError(f"it has {count} of {self.entries} entries", self.path)
 
     def _parcels(self) -> Iterator[_Parcel]:
         with storage_errors(self.path), self.path.open("rb") as file:

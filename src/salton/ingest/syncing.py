@@ -152,7 +152,7 @@ class _Sync:
         self._remove_stale(list(listed), provisional)
         if deleted and (count := self._transaction.delete(list(deleted))):
             self._report.removed += count
-            self._run.notes[f"records that PubMed has withdrawn, now deleted: {count:,}"] = None
+            self._run.notes[withdrawals.note_on_deleted(count)] = None
         kept = _ids(self._after[file.key] for file in unchanged) - deleted
         self._report.unchanged = len(set(self._merges.holders(kept)))
         moves.forget_unused()
@@ -164,7 +164,9 @@ class _Sync:
         known.withdrawn = withdrawals.after_reading(known.withdrawn, files, unread)
         if not known.withdrawn:
             return set()
-        return withdrawals.with_versions(known.withdrawn, files, imports.load(self._transaction))
+        listed = [file.ids or [] for file in files]
+        listed += (each.ids for each in imports.load(self._transaction))
+        return withdrawals.with_versions(known.withdrawn, chain(*listed))
 
     def _is_same(self, file: InputFile, known: bytes) -> bool:
         digest = ledger.fingerprint(file.key, self._settings, None).digest

@@ -2,11 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from itertools import chain
 from typing import Any
 
 from salton.ingest.formats.files import InputFile
-from salton.ingest.imports import Import
 from salton.ingest.repeats import unversioned
 
 
@@ -18,15 +16,20 @@ def after_reading(
     for id, key in withdrawn.items():
         earlier[key].append(id)
     for file in files:
-        for id in (file.ids or ()) if now else ():
-            now.pop(unversioned(id), None)
+        bring_back(now, file.ids or ())
         now |= dict.fromkeys(earlier[file.key] if file in unread else file.withdrawn, file.key)
     return now
 
 
-def with_versions(
-    withdrawn: Collection[Any], files: Iterable[InputFile], imports: Iterable[Import]
-) -> set[Any]:
-    """Those ids, and the ids under which further versions of their records were kept."""
-    known = chain(*(file.ids or () for file in files), *(each.ids for each in imports))
+def bring_back(withdrawn: dict[Any, Any], read: Iterable[Any]) -> None:
+    for id in read if withdrawn else ():
+        withdrawn.pop(unversioned(id), None)
+
+
+def with_versions(withdrawn: Collection[Any], known: Iterable[Any]) -> set[Any]:
+    """Those ids, and the known ones under which further versions of their records were kept."""
     return {*withdrawn, *(id for id in known if unversioned(id) in withdrawn)}
+
+
+def note_on_deleted(count: int) -> str:
+    return f"records that PubMed has withdrawn, now deleted: {count:,}"
