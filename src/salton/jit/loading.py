@@ -11,6 +11,8 @@ from salton.jit.kernels import Kernel
 from salton.jit.levels import chosen_level
 
 _METH_FASTCALL = 0x80
+# Places in the table of NumPy's C API, which its ABI fixes.
+_NUMPY_FUNCTIONS = {"PyArray_DescrFromType": 45, "PyArray_GetPtr": 160, "PyArray_Empty": 184}
 
 
 class _MethodDef(ctypes.Structure):
@@ -25,6 +27,9 @@ class _MethodDef(ctypes.Structure):
 _new_function = ctypes.PYFUNCTYPE(
     ctypes.py_object, ctypes.POINTER(_MethodDef), ctypes.py_object, ctypes.c_void_p
 )(("PyCFunction_NewEx", ctypes.pythonapi))
+_table_in = ctypes.PYFUNCTYPE(ctypes.POINTER(ctypes.c_void_p), ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
 
 
 def _raise(entry: Kernel, known: dict[str, Any], pickled: bytes) -> NoReturn:
@@ -43,7 +48,10 @@ def _raise(entry: Kernel, known: dict[str, Any], pickled: bytes) -> NoReturn:
 
 def link(entry: Kernel, code: bytes) -> Callable[..., Any]:
     from llvmlite import binding
+    from numpy._core._multiarray_umath import _ARRAY_API  # type: ignore[import-not-found]
 
+    for name, place in _NUMPY_FUNCTIONS.items():
+        binding.add_symbol(name, _table_in(_ARRAY_API, None)[place])
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
     target = binding.Target.from_triple(binding.get_process_triple())

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from salton.jit.arena import reset, take
+from salton.jit.arena import per_thread, reset, take
 from salton.jit.bits import prefetch, swap_bytes
 from salton.jit.compiler import entry, inline, kernel
 from salton.jit.interpreter import keep, made, new_bytes, new_int, new_text, set_list_item
@@ -31,7 +31,7 @@ from salton.segment.numbering import (
     segment_of,
 )
 from salton.segment.postings import is_live, listed_documents, open_term
-from salton.segment.reader import Snapshot
+from salton.segment.reader import NEEDS_RUN, Snapshot
 
 _BYTES, _TEXTS, _INTEGERS = range(3)
 # A double with this exponent is its fraction, as a whole number.
@@ -137,7 +137,10 @@ def ids_of(snapshot: Snapshot, hits: Hits) -> list[Any]:
     ids: list[Any] = [None] * len(hits)
     form = _INTEGERS if snapshot.has_integer_ids else _TEXTS
     try:
-        snapshot.run(_list_keys, snapshot.id_tag, hits, form, ids)
+        try:
+            _list_keys.call(per_thread.arena, snapshot.handles, snapshot.id_tag, hits, form, ids)
+        except NEEDS_RUN:
+            snapshot.run(_list_keys, snapshot.id_tag, hits, form, ids)
     except OverflowError:
         return list(map(key_number, keys_at(snapshot, snapshot.id_tag, hits, as_text=False)))
     return ids

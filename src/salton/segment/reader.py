@@ -33,6 +33,9 @@ from salton.storage.paged import PagedFile
 
 Bitmap = NDArray[np.int64]
 Numbers = NDArray[np.integer[Any]]
+# The kernels of every query are first called directly, which saves a fifth of a microsecond. After
+# one of these, they are called again through `Snapshot.run`.
+NEEDS_RUN = ArenaFullError, DamagedPageError
 
 
 def set_bits(bitmap: Bitmap) -> Numbers:

@@ -7,22 +7,23 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from salton.jit.arena import reset, take
+from salton.jit.arena import per_thread, reset, take
 from salton.jit.compiler import entry, kernel
 from salton.jit.interpreter import (
     current_error,
     dict_size,
     float_value,
+    keep,
     list_item,
     list_size,
-    made,
-    new_int,
     next_dict_item,
     release_gil,
+    set_list_item,
     take_gil,
     utf8_of,
 )
-from salton.jit.spans import F64, I64, Object, Records, address_of, span_at
+from salton.jit.ndarrays import FLOATS, INTEGERS, new_array
+from salton.jit.spans import I64, Object, Records, address_of, span_at
 from salton.schema.bm25 import DEFAULT_B, DEFAULT_K1, norms_for
 from salton.search.boolean.plan import NOTHING, Found, Plan, new_tuple
 from salton.search.boolean.program import Program
@@ -31,7 +32,7 @@ from salton.search.ranked.loop import COUNT, FIRST_SCORE, NO_BUDGET, Filter, Top
 from salton.segment.handle import Handle
 from salton.segment.lexicon import KEY_PADDING
 from salton.segment.numbering import NO_HITS, Hits
-from salton.segment.reader import Snapshot
+from salton.segment.reader import NEEDS_RUN, Snapshot
 
 # Stems, each with its boost or its weight.
 Weights = Mapping[str, float]
@@ -39,7 +40,7 @@ Weights = Mapping[str, float]
 NO_CHECKS = Program(NOTHING, b"")  # type: ignore[arg-type]
 UNFILTERED = Filter(NOTHING, 0, NO_CHECKS, True)
 _PADDING, _SPACE = len(KEY_PADDING), ord(" ")
-_INTEGERS = np.dtype(np.int64)
+_HITS_AT_ONCE = 2**14  # Their room in the arena stays in the processor's cache.
 
 
 class Progress(NamedTuple):
@@ -89,7 +90,7 @@ def filter_of(plan: Plan, found: Found, needs_stem: bool) -> Filter:
 
 
 @kernel
-def _copy_query(query: Object, place: I64, arena: I64) -> None:
+def copy_query(query: Object, place: I64, arena: I64) -> None:
     """Copy a dict of stems and boosts. `place` gets the address and size of each of the two."""
     count = dict_size(query)
     boosts, stems = take(arena, count, np.float64), take(arena, 2 * count, np.int64)
@@ -112,51 +113,65 @@ def _copy_query(query: Object, place: I64, arena: I64) -> None:
     place[0], place[1], place[2], place[3] = address_of(keys), size, address_of(boosts), count
 
 
+@kernel
+def put_answer(answer: I64, k: int, parts: Object, first: int, arena: I64) -> None:
+    """Put the three fields of a `Ranking` into a list, from place `first` on."""
+    count, scratch = answer[COUNT], take(arena, 1, np.int64)
+    scores, hits = answer[FIRST_SCORE:][:count], answer[FIRST_SCORE + k :][:count]
+    set_list_item(parts, first, new_array(scores, FLOATS, scratch))
+    set_list_item(parts, first + 1, new_array(hits, INTEGERS, scratch))
+    set_list_item(parts, first + 2, new_array(answer[:COUNT], INTEGERS, scratch))
+
+
 @entry
 def _rank_queries(
-    arena: I64, segments: Records[Handle], top_k: TopK, only: Filter, queries: Object, answers: F64
+    arena: I64, segments: Records[Handle], top_k: TopK, only: Filter, queries: Object, parts: Object
 ) -> Object:
-    """Fill a row of `answers` for each dict of a list. Returns the number of hits of the last."""
+    """Fill the list `parts` with the fields of a `Ranking` for each dict of a list."""
     reset(arena)
     count, width = list_size(queries), FIRST_SCORE + 2 * top_k.k
-    places = take(arena, 4 * count, np.int64)
+    places, answers = take(arena, 4 * count, np.int64), take(arena, count * width, np.int64)
     for index in range(count):
-        _copy_query(list_item(queries, index), places[4 * index :], arena)
+        copy_query(list_item(queries, index), places[4 * index :], arena)
     mark, thread = arena[0], release_gil()
     for index in range(count):
         keys = span_at(places[4 * index], places[4 * index + 1], np.uint8)
         boosts = span_at(places[4 * index + 2], places[4 * index + 3], np.float64)
-        answer = answers[index * width : (index + 1) * width]
+        answer = span_at(address_of(answers[index * width :]), width, np.float64)
         answer_query(segments, top_k, only, keys, boosts, answer, arena)
         arena[0] = mark
     take_gil(thread)
-    last = span_at(address_of(answers[len(answers) - width :]), width, np.int64)
-    return made(new_int(last[COUNT]))
+    for index in range(count):
+        put_answer(answers[index * width :], top_k.k, parts, 3 * index, arena)
+    keep(parts)
+    return parts
 
 
 def rank(snapshot: Snapshot, boosts: Weights, top_k: TopK, only: Filter = UNFILTERED) -> Ranking:
     """The best hits for stems and their boosts."""
-    if not (k := top_k.k):
+    if not top_k.k:
         return NO_RANKING
-    answer, query = np.empty(FIRST_SCORE + 2 * k), boosts if type(boosts) is dict else dict(boosts)
-    end = FIRST_SCORE + snapshot.run(_rank_queries, top_k, only, [query], answer)
-    numbers: NDArray[Any] = answer.view(_INTEGERS)
-    return Ranking(answer[FIRST_SCORE:end], numbers[FIRST_SCORE + k : end + k], numbers)
+    queries, parts = [boosts if type(boosts) is dict else dict(boosts)], [None, None, None]
+    try:
+        scores, hits, counters = _rank_queries.call(
+            per_thread.arena, snapshot.handles, top_k, only, queries, parts
+        )
+    except NEEDS_RUN:
+        scores, hits, counters = snapshot.run(_rank_queries, top_k, only, queries, parts)
+    return Ranking(scores, hits, counters)
 
 
 def rank_many(
     snapshot: Snapshot, queries: Sequence[Weights], top_k: TopK, only: Filter
 ) -> list[Ranking]:
-    """Like `rank`, in one call that releases the GIL once."""
-    if not (top_k.k and queries):
+    """Like `rank`, in a few calls that each release the GIL once."""
+    if not top_k.k:
         return [NO_RANKING] * len(queries)
-    answers = np.empty((len(queries), FIRST_SCORE + 2 * top_k.k))
-    snapshot.run(_rank_queries, top_k, only, list(map(dict, queries)), answers)
-    numbers, first_hit = answers.view(np.int64), FIRST_SCORE + top_k.k
-    rankings = list(
-        map(Ranking, answers[:, FIRST_SCORE:first_hit], numbers[:, first_hit:], numbers)
-    )
-    for row in np.flatnonzero(numbers[:, COUNT] < top_k.k).tolist():
-        scores, hits, counters = rankings[row]
-        rankings[row] = Ranking(scores[: counters[COUNT]], hits[: counters[COUNT]], counters)
+    step, rankings = _HITS_AT_ONCE // top_k.k + 1, list[Ranking]()
+    for start in range(0, len(queries), step):
+        some = [
+            each if type(each) is dict else dict(each) for each in queries[start : start + step]
+        ]
+        parts = iter(snapshot.run(_rank_queries, top_k, only, some, [None] * 3 * len(some)))
+        rankings += map(Ranking, parts, parts, parts)
     return rankings
