@@ -1,6 +1,7 @@
-"""A `salton serve` process on loopback, and a client for it."""
+"""On loopback: a `salton serve` process with a client for it, and a Dask cluster."""
 
 import json
+import os
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +14,8 @@ from bench.engines import SALTON, module
 
 
 class Client:
-    def __init__(self, port: int) -> None:
+    def __init__(self, port: int, token: str = "") -> None:
+        self._headers = {"Authorization": f"Bearer {token}"} if token else {}
         self._connection = HTTPConnection("127.0.0.1", port, timeout=60)
         self.close = self._connection.close
 
@@ -25,21 +27,39 @@ class Client:
         return answer
 
     def get(self, verb: str, **options: Any) -> Any:
-        self._connection.request("GET", f"/api/{verb}?{urlencode(options)}")
+        self._connection.request("GET", f"/api/{verb}?{urlencode(options)}", headers=self._headers)
         return self._answer()
 
     def post(self, verb: str, **options: Any) -> Any:
-        headers = {"Content-Type": "application/json"}
+        headers = self._headers | {"Content-Type": "application/json"}
         self._connection.request("POST", f"/api/{verb}", json.dumps(options).encode(), headers)
         return self._answer()
 
 
 @contextmanager
-def serving(path: Path) -> Iterator[tuple[int, int]]:
-    """The server's process and port."""
+def serving(path: Path, token: str = "") -> Iterator[tuple[int, int]]:
+    """The server's process and port. With a `token`, it also takes changes."""
     command = module(SALTON).command("serve", path, "--host", "127.0.0.1", "--port", "0")
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    command += ["--write"] if token else []
+    environment = os.environ | {"SALTON_TOKEN": token} if token else None
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
         try:
             yield process.pid, int(process.stdout.readline().rpartition(":")[2].partition("/")[0])
         finally:
             process.terminate()
+
+
+@contextmanager
+def local_cluster(workers: int) -> Iterator[Any]:
+    import dask
+    from distributed import LocalCluster
+
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        # By default, a worker that is slow to restart is closed for good after 15 s.
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}),
+        LocalCluster(
+            n_workers=workers, threads_per_worker=1, scheduler_kwargs={"dashboard": False}, **local
+        ) as cluster,
+    ):
+        yield cluster

@@ -8,8 +8,7 @@ second thread shows how much the machine's second core is worth.
 
 import time
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -21,6 +20,7 @@ from bench.cells import LONG, SHORT, Sampler
 from bench.corpus import Corpus
 from bench.engines import SALTON, module
 from bench.files import cleared, megabytes, progress, read_lines, write_lines
+from bench.served import local_cluster
 
 _FILES = 8
 _SHARDS = 2
@@ -34,22 +34,6 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--keep", action="store_true", help="reuse the last indexes")
 
 
-@contextmanager
-def _cluster(workers: int) -> Iterator[Any]:
-    import dask
-    from distributed import LocalCluster
-
-    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with (
-        # By default, a worker that is slow to restart is closed for good after 15 s.
-        dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}),
-        LocalCluster(
-            n_workers=workers, threads_per_worker=1, scheduler_kwargs={"dashboard": False}, **local
-        ) as cluster,
-    ):
-        yield cluster
-
-
 def _timed(job: Callable[[], Any]) -> tuple[float, Any]:
     start = time.perf_counter()
     result = job()
@@ -60,7 +44,7 @@ def _build(corpus: Corpus, path: Path) -> None:
     from salton.distributed import ShardedIndex
 
     progress(f"making {path}")
-    with corpus.scratch() as scratch, _cluster(2) as cluster:
+    with corpus.scratch() as scratch, local_cluster(2) as cluster:
         lines = list(read_lines(corpus.path))
         files = [scratch / f"{number}.jsonl" for number in range(_FILES)]
         for number, file in enumerate(files):
@@ -119,7 +103,7 @@ def run(options: Namespace) -> None:
     seconds = {name: [plain[name][0]] for name in cells}
     threaded = {name: _batch(single, *cell, threads=2)[0] for name, cell in cells.items()}
     for workers in (1, 2):
-        with _cluster(workers) as cluster, ShardedIndex.open(path, cluster) as sharded:
+        with local_cluster(workers) as cluster, ShardedIndex.open(path, cluster) as sharded:
             for name, cell in cells.items():
                 each, answers = _batch(sharded, *cell)
                 if answers != plain[name][1]:

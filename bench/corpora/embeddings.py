@@ -78,8 +78,12 @@ def query_texts(data: Path) -> tuple[list[str], list[str]]:
     return past, later[:LATER_QUERIES]
 
 
+def passage_vectors(count: int) -> np.ndarray:
+    """Of the first passages. `count` is a multiple of the pieces' size."""
+    return _kept("passages", [each["text"] for each in islice(speed_corpus().documents(), count)])
+
+
 def embeddings(data: Path) -> Embeddings:
     past, later = query_texts(data)
-    texts = [document["text"] for document in islice(speed_corpus().documents(), PASSAGES)]
     later_vectors = _kept("later", later)
-    return Embeddings(_kept("passages", texts), _kept("past", past), later_vectors)
+    return Embeddings(passage_vectors(PASSAGES), _kept("past", past), later_vectors)

@@ -3,20 +3,25 @@
 languages  passages of two manuals in about thirty languages
 books      each translation of those manuals as one document
 products   the records of Debian's package list: short, with some twenty fields
+
+Two more are for the features that need them: passages with a `vector`, and library records.
 """
 
 import subprocess
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from email.parser import HeaderParser
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
-from bench.corpora.speed import paragraphs, passages, unpacked
+import salton
+from bench.corpora.embeddings import passage_vectors
+from bench.corpora.speed import paragraphs, passages, speed_corpus, unpacked
 from bench.corpus import Corpus
 from bench.files import CACHE, Document, cached, write_documents
 
 MANUALS = ("debian-handbook", "installation-guide-amd64")
+EMBEDDED_PASSAGES = 10_000
 _LISTS = ("Depends", "Recommends", "Suggests", "Provides", "Tag")
 
 
@@ -52,11 +57,30 @@ def _products() -> Iterator[Document]:
 UNSEEN = {"languages": _languages, "books": _books, "products": _products}
 
 
-def unseen_corpus(name: str) -> Corpus:
+def _numbered(name: str, documents: Callable[[], Iterable[Document]]) -> Corpus:
     def write(out: Path) -> None:
-        write_documents(out, ({"id": str(n)} | each for n, each in enumerate(UNSEEN[name]())))
+        write_documents(out, (each | {"id": str(n)} for n, each in enumerate(documents())))
 
     return Corpus(cached(CACHE / f"{name}.jsonl", write))
+
+
+def unseen_corpus(name: str) -> Corpus:
+    return _numbered(name, UNSEEN[name])
+
+
+def embedded_corpus() -> Corpus:
+    def documents() -> Iterator[Document]:
+        vectors = passage_vectors(EMBEDDED_PASSAGES).astype(float).round(4).tolist()
+        for vector, document in zip(vectors, speed_corpus().documents(), strict=False):
+            yield document | {"vector": vector}
+
+    return _numbered("embedded", documents)
+
+
+def records_corpus(data: Path) -> Corpus:
+    """The exports of three systematic reviews, with their duplicates."""
+    files = sorted((data / "review" / "duplicates").glob("*.ris.gz"))
+    return _numbered("records", lambda: chain.from_iterable(map(salton.read, files)))
 
 
 def thinned(corpus: Corpus, step: int) -> Corpus:
