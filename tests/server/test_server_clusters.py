@@ -59,10 +59,10 @@ def test_bm25_needs_the_clusters_of_its_hits_and_only_opened_ones(index, options
 @pytest.mark.parametrize(
     "query", ["tea", "tea AND hive", "wax NOT study", '"tea leaves" OR keel', "NOT tea", "absent"]
 )
-def test_a_boolean_query_needs_the_clusters_that_it_opened(index, query):
+def test_a_boolean_query_needs_only_clusters_that_it_opened(index, query):
     results = index.match(query)
     needed = results.clusters_needed()
-    assert needed.sum() == results.work.clusters_opened
+    assert needed.sum() <= results.work.clusters_opened
     assert needed[clusters_with(results)].all()
 
 

@@ -1,5 +1,7 @@
 """The second level of a Boolean query: running the program on the covering clusters' documents.
 
+A program that requires a rare word starts from its list instead (sifting.py).
+
 A set is a bitmap and a list of the lines (runs of 512 documents) that may have a member. Only
 listed lines are ever read, so the others may hold anything.
 """
@@ -36,6 +38,7 @@ from salton.search.boolean.program import (
     terms_of,
 )
 from salton.search.boolean.proximity import CANDIDATES, verified
+from salton.search.boolean.sifting import leading_documents, sieves_of, sifted
 from salton.segment.handle import LINE_BITS, Handle, clusters_of, lines_for
 from salton.segment.postings import (
     LISTING_SLACK,
@@ -193,35 +196,86 @@ def _run(segment: Handle, program: Program, current: _Set, arena: I64) -> _Set:
     return current
 
 
-@entry
-def find_hits(
-    arena: I64, segments: Records[Handle], given: Program, prune: bool, hits: I64
-) -> Object:
-    """The numbers of hits, of covering clusters and of their documents.
+@kernel
+def _as_set(segment: Handle, documents: U32, bits: I64, arena: I64) -> _Set:
+    lines, count = take(arena, lines_for(segment.documents), np.uint32), 0
+    for index in range(len(documents)):
+        line = documents[index] >> LINE_BITS
+        if not count or line != lines[count - 1]:
+            lines[count], count = line, count + 1
+            fill_line(bits, line * LINE_WORDS, 0)
+        set_bit(bits, documents[index])
+    return _Set(bits, lines[:count])
+
+
+@kernel
+def _count_clusters(segment: Handle, documents: U32) -> int:
+    count, cluster_bits = min(len(documents), 1), segment.cluster_bits
+    for index in range(1, len(documents)):
+        count += documents[index - 1] ^ documents[index] >= 1 << cluster_bits
+    return count
+
+
+@kernel
+def _count_covered(segment: Handle, covering: I64) -> tuple[int, int]:
+    """The clusters, and their documents."""
+    count, clusters = 0, clusters_of(segment.documents, segment.cluster_bits)
+    for word in range(len(covering)):
+        count += count_bits(covering[word])
+    unfilled = (clusters << segment.cluster_bits) - segment.documents
+    return count, (count << segment.cluster_bits) - unfilled * bit_at(covering, clusters - 1)
+
+
+@kernel
+def _match(
+    segment: Handle, given: Program, prune: bool, hits: I64, arena: I64
+) -> tuple[int, int, int]:
+    program, words = looked_up(segment, given, arena), LINE_WORDS * lines_for(segment.documents)
+    bits = hits[segment.first_word :][:words] if len(hits) else take(arena, words, np.int64)
+    pruning = Program(program.steps if prune else program.steps[:0], program.keys)
+    sieves, others = sieves_of(segment, pruning, arena)
+    if len(sieves):
+        documents = leading_documents(segment, program, sieves, arena)
+        opened, scanned = _count_clusters(segment, documents), len(documents)
+        documents = sifted(segment, program, sieves, documents, arena)
+        if not len(others.steps) or step_at(others, 0)[0].action == VERIFY:
+            total = verified(segment, others, documents, arena)
+            for index in range(total if len(hits) else 0):
+                set_bit(bits, documents[index])
+            return total, opened, scanned
+        program, current = others, _as_set(segment, documents, bits, arena)
+    else:
+        covering = covering_clusters(segment, pruning, arena)
+        opened, scanned = _count_covered(segment, covering)
+        current = _opened(segment, covering, bits, arena)
+    total, lines = 0, _run(segment, program, current, arena).lines
+    for index in range(len(lines)):
+        total += count_line(bits, lines[index] * LINE_WORDS, LINE_WORDS)
+    return total, opened, scanned
+
+
+@kernel
+def mark_hits(
+    segments: Records[Handle], program: Program, prune: bool, hits: I64, arena: I64
+) -> tuple[int, int, int]:
+    """The numbers of hits, of opened clusters and of the documents that were looked at.
 
     Unless it is empty, the zeroed bitmap `hits` gets the hits.
     """
-    thread = release_gil()
-    total = opened = scanned = 0
+    mark, total, opened, scanned = arena[0], 0, 0, 0
     for place in range(len(segments)):
-        reset(arena)
-        segment = segments[place]
-        program = looked_up(segment, given, arena)
-        steps = program.steps if prune else program.steps[:0]
-        covering, own = covering_clusters(segment, Program(steps, program.keys), arena), 0
-        for word in range(len(covering)):
-            own += count_bits(covering[word])
-        if not own:
-            continue
-        clusters = clusters_of(segment.documents, segment.cluster_bits)
-        unfilled = (clusters << segment.cluster_bits) - segment.documents
-        opened += own
-        scanned += (own << segment.cluster_bits) - unfilled * bit_at(covering, clusters - 1)
-        words = LINE_WORDS * lines_for(segment.documents)
-        bits = hits[segment.first_word :][:words] if len(hits) else take(arena, words, np.int64)
-        current = _run(segment, program, _opened(segment, covering, bits, arena), arena)
-        for index in range(len(current.lines)):
-            total += count_line(bits, current.lines[index] * LINE_WORDS, LINE_WORDS)
+        own = _match(segments[place], program, prune, hits, arena)
+        total, opened, scanned, arena[0] = total + own[0], opened + own[1], scanned + own[2], mark
+    return total, opened, scanned
+
+
+@entry
+def find_hits(
+    arena: I64, segments: Records[Handle], program: Program, prune: bool, hits: I64
+) -> Object:
+    reset(arena)
+    thread = release_gil()
+    total, opened, scanned = mark_hits(segments, program, prune, hits, arena)
     take_gil(thread)
     counts = made(new_tuple(3))
     set_tuple_item(counts, 0, made(new_int(total)))

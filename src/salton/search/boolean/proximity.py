@@ -7,7 +7,7 @@ its first word, and the distance to its last. So intervals sort by candidate and
 import numpy as np
 
 from salton.jit.arena import ArenaFullError, spend, take, unused
-from salton.jit.arrays import fill, lower_bound, sort
+from salton.jit.arrays import fill, sort
 from salton.jit.bits import LINE_WORDS, line_within, lowest_bit
 from salton.jit.compiler import inline, kernel
 from salton.jit.spans import I64, U32, address_of, span_at
@@ -24,8 +24,9 @@ from salton.search.boolean.program import (
     terms_of,
 )
 from salton.segment.handle import Handle
+from salton.segment.intersection import find_pairs, new_pairs
 from salton.segment.positions import read_positions
-from salton.segment.postings import listed_documents, open_term, rank_of
+from salton.segment.postings import open_term
 
 _POSITION_BITS, _LENGTH_BITS = 31, 22
 _CANDIDATE_SHIFT = _POSITION_BITS + _LENGTH_BITS
@@ -104,25 +105,18 @@ def _as_intervals(positions: I64) -> int:
 @kernel
 def _occurrences(segment: Handle, terms: U32, candidates: U32, places: I64, arena: I64) -> I64:
     """The sorted intervals of `terms`, in at least the candidates at `places`."""
-    ranks, bases = take(arena, len(places), np.uint32), take(arena, len(places), np.int64)
-    count = 0
+    documents, bases = take(arena, len(places), np.uint32), take(arena, len(places), np.int64)
+    pairs, count = new_pairs(len(places), arena), 0
+    for at in range(len(places)):
+        documents[at] = candidates[places[at]]
     found, mark = unused(arena), arena[0]
     for index in range(len(terms) if len(places) else 0):
-        layout, matched = open_term(segment, terms[index]), 0
-        if layout.size < len(places):
-            arena[0] = mark + (8 * count + 63 & -64)
-            listed = listed_documents(segment, layout, arena)
-            for rank in range(len(listed)):
-                place = lower_bound(candidates, 0, listed[rank])
-                if place < len(candidates) and candidates[place] == listed[rank]:
-                    ranks[matched], bases[matched] = rank, place << _POSITION_BITS
-                    matched += 1
-        else:
-            for at in range(len(places)):
-                rank = rank_of(segment, layout, candidates[places[at]])
-                ranks[matched], bases[matched] = rank, places[at] << _POSITION_BITS
-                matched += rank >= 0
-        added = read_positions(segment, layout, ranks[:matched], bases, found[count:])
+        arena[0] = mark + (8 * count + 63 & -64)
+        record = open_term(segment, terms[index])
+        matched = find_pairs(segment, record, documents, pairs, arena)
+        for at in range(matched):
+            bases[at] = places[pairs.places[at]] << _POSITION_BITS
+        added = read_positions(segment, record, pairs.postings[:matched], bases, found[count:])
         count += _as_intervals(found[count : count + added])
         spend(arena, _INTERVAL_WORK * (len(places) + added))
     arena[0] = mark
