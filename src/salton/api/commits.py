@@ -25,22 +25,19 @@ class Commits:
     def __init__(self, folder: Folder, memory: int = DEFAULT_MEMORY) -> None:
         self.folder, self._memory = folder, memory
         self._latest: tuple[object, Manifest, Searcher] | None = None
-        self._status: Callable[[], object] = folder.stamp
-        # The searcher, and the manifest's status when that was last found to be the latest.
-        self._confirmed: tuple[object, Searcher] | None = None
+        # A quick test of whether the searcher is still that of the latest commit.
+        self._confirmed: tuple[Callable[[], bool], Searcher] | None = None
 
     def searcher(self) -> "Searcher":
-        if (confirmed := self._confirmed) is not None and confirmed[0] == self._status():
+        if (confirmed := self._confirmed) is not None and confirmed[0]():
             return confirmed[1]
         if (latest := self._latest) is None:
             return self.latest()[1]
-        if self._status == self.folder.stamp:  # A program that asks once never loads this kernel.
-            from salton.storage.status import status_reader
+        from salton.storage.status import watching  # A program that asks once never loads this.
 
-            self._status = status_reader(self.folder)
-        status = self._status()
+        is_unchanged = watching(self.folder)
         searcher = latest[2] if latest[0] == self.folder.stamp() else self.latest()[1]
-        self._confirmed = status, searcher
+        self._confirmed = is_unchanged, searcher
         return searcher
 
     def latest(self) -> tuple[Manifest, "Searcher"]:

@@ -4,127 +4,40 @@ To add an option, give `Request` a field, name it among the options of its verbs
 the searcher. The library, the command line, HTTP and shards then all have it.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from enum import Enum, auto
-from functools import lru_cache, partial
-from typing import TYPE_CHECKING, Annotated, Any, Final, NamedTuple, TypedDict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any, TypedDict
 
 from msgspec import Struct
 
 from salton import limits
+from salton.api.options import PLAIN_BM25 as PLAIN_BM25
+from salton.api.options import Form as Form
+from salton.api.options import (
+    Option,
+    cluster_budget,
+    dialect_name,
+    feedback_count,
+    field_name,
+    filter_or_none,
+    judged_ids,
+    own_stopwords,
+    own_vector,
+    ranking_model,
+    sort_keys,
+)
 from salton.errors import QueryError
 from salton.query.boosts import Boost, read_boosts
 from salton.query.checks import real_number, switch, whole_number
-from salton.query.dialects import AUTO, DIALECTS
-from salton.query.filters import Where, reusable
+from salton.query.filters import Where
 from salton.query.weights import NamedWeights, read_weights
-from salton.schema.analysis.analyzer import stop_set
 from salton.schema.bm25 import DEFAULT_B, DEFAULT_K1
 
 if TYPE_CHECKING:
     from salton.models import Model
 
-PLAIN_BM25: Final = "bm25"
-_USUAL_FEEDBACK = 10
 
-
-class Form(Enum):
-    """How an option is written on the command line and over HTTP."""
-
-    COUNT = auto()
-    NUMBER = auto()
-    SWITCH = auto()
-    TEXT = auto()
-    WORDS = auto()
-    IDS = auto()
-    KEYS = auto()
-    WEIGHTS = auto()
-    FILTER = auto()
-    VECTOR = auto()
-
-
-class Option(NamedTuple):
-    """`check(name, value)` raises QueryError, or returns the value as the request holds it."""
-
-    form: Form
-    check: Callable[[str, Any], Any]
-    help: str
-    placeholder: str | None = None
-
-
-def _where(_name: str, given: Where) -> Where:
-    return reusable(given)
-
-
-def _sort(name: str, given: Any) -> tuple[str, ...] | None:
-    if isinstance(given, str):
-        return (given,)
-    if not isinstance(given, list | tuple | None) or not all(
-        isinstance(key, str) for key in given or ()
-    ):
-        raise QueryError(f"{name} takes the name of a field, or a list of them, not {given!r:.40}")
-    return tuple(given) if given else None
-
-
-def _field(name: str, given: Any) -> str | None:
-    if not isinstance(given, str | None):
-        raise QueryError(f"{name} takes the name of a field, not {given!r:.40}")
-    return given
-
-
-def _model(_name: str, given: Any) -> "str | Model | None":
-    if given is None or (isinstance(given, str) and given == PLAIN_BM25):
-        return given
-    from salton.models import BM25, as_model
-
-    return PLAIN_BM25 if (model := as_model(given)) == BM25() else model
-
-
-def _vector(_name: str, given: Any) -> tuple[Any, ...] | None:
-    if given is None:
-        return None
-    from salton.schema.vectors import as_numbers
-
-    try:
-        return tuple(as_numbers(given).tolist())
-    except ValueError as error:
-        raise QueryError(str(error)) from None
-
-
-def _feedback(name: str, given: Any) -> int:
-    if given is None or isinstance(given, bool):
-        return _USUAL_FEEDBACK if given else 0
-    return whole_number(name, given, highest=limits.FEEDBACK_DOCUMENTS)
-
-
-def _ids(name: str, given: Any) -> tuple[Any, ...]:
-    if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable | None):
-        raise QueryError(f"{name} takes a list of ids, not {given!r:.40}")
-    if len(ids := () if given is None else tuple(given)) > limits.FEEDBACK_DOCUMENTS:
-        raise QueryError(f"{name} takes at most {limits.FEEDBACK_DOCUMENTS:,} ids")
-    return ids
-
-
-_remembered_stop_set = lru_cache(maxsize=16)(stop_set)
-
-
-def _stopwords(_name: str, given: Any) -> frozenset[str] | None:
-    if type(given) is tuple and (not given or set(map(type, given)) == {str}):
-        return _remembered_stop_set(given)
-    return None if given is None else stop_set(given)
-
-
-def _budget(name: str, given: Any) -> int | None:
-    return None if given is None else whole_number(name, given, 1)
-
-
-def _dialect(name: str, given: Any) -> str | None:
-    if given is not None and (not isinstance(given, str) or given not in (*DIALECTS, AUTO)):
-        raise QueryError(f"{name} is {', '.join(DIALECTS)} or {AUTO}, not {given!r:.40}")
-    return given
-
-
-class Request(Struct, frozen=True):
+class Request(Struct, frozen=True, gc=False):
     """What is asked of an index. `new_request` makes it, so every value has been checked."""
 
     verb: str
@@ -135,7 +48,7 @@ class Request(Struct, frozen=True):
         Where,
         Option(
             Form.FILTER,
-            _where,
+            filter_or_none,
             "Only documents that pass a Boolean query, or a mapping (JSON object) of whole values.",
         ),
     ] = None
@@ -148,7 +61,7 @@ class Request(Struct, frozen=True):
         tuple[str, ...] | None,
         Option(
             Form.KEYS,
-            _sort,
+            sort_keys,
             "Order by one field or several; -FIELD descends, and _score is best first.",
             "[-]FIELD,...",
         ),
@@ -157,14 +70,16 @@ class Request(Struct, frozen=True):
         Where,
         Option(
             Form.FILTER,
-            _where,
+            filter_or_none,
             "A visitor's choices: a filter that changes no score, and that a facet leaves out "
             "for its own field.",
         ),
     ] = None
     collapse: Annotated[
         str | None,
-        Option(Form.TEXT, _field, "Keep only the first hit for each value of a field.", "FIELD"),
+        Option(
+            Form.TEXT, field_name, "Keep only the first hit for each value of a field.", "FIELD"
+        ),
     ] = None
     boost: Annotated[
         tuple[Boost, ...],
@@ -180,7 +95,7 @@ class Request(Struct, frozen=True):
         "str | Model | None",
         Option(
             Form.TEXT,
-            _model,
+            ranking_model,
             "bm25, best, hybrid, semantic, vector, share, probabilistic, likelihood, inference or "
             "fuzzy; with parameters, as in likelihood:mu=2000. The default is bm25, but hybrid for "
             "search and similar on an index with embeddings.",
@@ -208,17 +123,17 @@ class Request(Struct, frozen=True):
         ),
     ] = None
     feedback: Annotated[
-        int, Option(Form.COUNT, _feedback, "Add words from this many best hits; 10 is usual.")
+        int, Option(Form.COUNT, feedback_count, "Add words from this many best hits; 10 is usual.")
     ] = 0
     relevant: Annotated[
-        tuple[Any, ...], Option(Form.IDS, _ids, "Move the query towards these documents.")
+        tuple[Any, ...], Option(Form.IDS, judged_ids, "Move the query towards these documents.")
     ] = ()
     not_relevant: Annotated[
-        tuple[Any, ...], Option(Form.IDS, _ids, "Move the query away from these documents.")
+        tuple[Any, ...], Option(Form.IDS, judged_ids, "Move the query away from these documents.")
     ] = ()
     stopwords: Annotated[
         frozenset[str] | None,
-        Option(Form.WORDS, _stopwords, "Words to leave out, in place of the index's own list."),
+        Option(Form.WORDS, own_stopwords, "Words to leave out, in place of the index's own list."),
     ] = None
     thesaurus: Annotated[
         bool,
@@ -226,7 +141,11 @@ class Request(Struct, frozen=True):
     ] = True
     budget: Annotated[
         int | None,
-        Option(Form.COUNT, _budget, "Open at most this many clusters, for an approximate answer."),
+        Option(
+            Form.COUNT,
+            cluster_budget,
+            "Open at most this many clusters, for an approximate answer.",
+        ),
     ] = None
     typos: Annotated[
         bool,
@@ -260,17 +179,17 @@ class Request(Struct, frozen=True):
     ] = True
     vector: Annotated[
         tuple[Any, ...] | None,
-        Option(Form.VECTOR, _vector, "Your own vector for the text, to rank by both.", "VECTOR"),
+        Option(Form.VECTOR, own_vector, "Your own vector for the text, to rank by both.", "VECTOR"),
     ] = None
     field: Annotated[
         str | None,
-        Option(Form.TEXT, _field, "The vector field, if the index has several.", "FIELD"),
+        Option(Form.TEXT, field_name, "The vector field, if the index has several.", "FIELD"),
     ] = None
     dialect: Annotated[
         str | None,
         Option(
             Form.TEXT,
-            _dialect,
+            dialect_name,
             "Read the query as ovid or pubmed would; auto recognises which.",
             "NAME",
         ),
@@ -391,10 +310,11 @@ def new_request(verb: str, query: Any, k: Any, options: Mapping[str, Any]) -> Re
     if not options:
         return Request(verb, query, k)
     known, checked = OPTIONS[verb], {}
-    for name, value in options.items():
+    for name in options:
         if name not in known:
             raise TypeError(f"{verb} has no option {name!r}; it takes {', '.join(known)}")
-        checked[name] = known[name].check(name, value)
+        check = known[name].check
+        checked[name] = check(name, options[name])
     if "vector" in checked or "field" in checked:
         _settle_own_vector(verb, checked)
     request = Request(verb, query, k, **checked)

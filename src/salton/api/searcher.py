@@ -21,6 +21,7 @@ from salton.models.scorers import ModelScorer, select_softly
 from salton.query.filters import Where, both
 from salton.query.thesaurus import THESAURUS
 from salton.query.tree import Equals, In, Query
+from salton.schema.bm25 import DEFAULT_B, DEFAULT_K1
 from salton.schema.fields import ID
 from salton.search.boolean.plan import Plan
 from salton.search.boolean.shapes import Shapes
@@ -79,7 +80,7 @@ class Searcher:
         self._has_vectors = bool(snapshot.schema.vector_fields)
         self._analyzer = snapshot.schema.analyzer
         self._stopwords, self._read_plain = self._analyzer.stopwords, plain_reader(snapshot)
-        self._top_ks: dict[tuple[float | None, ...], TopK] = {}
+        self._top_ks: dict[object, TopK] = {}
         self._shapes = Shapes(snapshot)
 
     def answer(self, request: Request, selection: Selection | None = None) -> Results:
@@ -209,9 +210,9 @@ class Searcher:
 
     def _typed(self, request: Request, text: str, spellings: Spellings | None) -> Weights:
         """A kernel reads plain text. It knows only this snapshot's spellings."""
-        stopwords, plain = request.stopwords, None
+        stopwords, plain, read_plain = request.stopwords, None, self._read_plain
         if spellings is None and (stopwords is None or text.isascii()):
-            plain = self._read_plain(self._stopwords if stopwords is None else stopwords, text)
+            plain = read_plain(self._stopwords if stopwords is None else stopwords, text)
         return plain or self._read(request, text, spellings)
 
     def _read(self, request: Request, text: str, spellings: Spellings | None) -> Weights:
@@ -256,7 +257,10 @@ class Searcher:
 
     def top_k(self, request: Request) -> TopK:
         """What the ranked loop needs of a request. Most requests share one of a few."""
-        key = request.k, request.offset, request.k1, request.b, request.prune, request.budget
+        key: object = request.k
+        is_usual = request.k1 is DEFAULT_K1 and request.b is DEFAULT_B and request.budget is None
+        if request.offset or not (is_usual and request.prune):
+            key = key, request.offset, request.k1, request.b, request.prune, request.budget
         if (top_k := self._top_ks.get(key)) is None:
             if len(self._top_ks) >= _REMEMBERED_TOP_KS:
                 self._top_ks = {}

@@ -16,7 +16,7 @@ from salton.query.walk import check_depth, children
 Where = str | Mapping[str, Any] | Query | None
 
 PLAIN_VALUES = (str, int, bool)
-_COMPARISONS = ("gte", "gt", "lte", "lt")
+_COMPARISONS = frozenset({"gte", "gt", "lte", "lt"})
 _OPERATORS = frozenset({"$and", "$or", "$not", "$prefix"})
 # Each level of a mapping makes up to two of the tree, and its fields a few more.
 _DEEPEST = limits.QUERY_DEPTH // 3
@@ -25,10 +25,8 @@ _EMPTY = "the filter is empty; give it a condition, or leave `where` out"
 
 def filter_query(where: str | Mapping[str, Any] | Query) -> Query:
     """The condition that a filter stands for. An empty one raises, so it cannot let all through."""
-    if type(where) is dict and len(where) == 1:  # The commonest filter, with the fewest checks.
-        ((field, wanted),) = where.items()
-        if type(field) is str and type(wanted) in PLAIN_VALUES:
-            return In((field,), Equals(wanted))
+    if type(where) is dict:
+        return _mapping(where, 0)
     if isinstance(where, Query):
         check_depth(where)
         return where
@@ -44,11 +42,20 @@ def filter_query(where: str | Mapping[str, Any] | Query) -> Query:
 def _mapping(where: Mapping[str, Any], depth: int) -> Query:
     if not where:
         raise QueryError(_EMPTY)
-    clauses = tuple(
-        _operator(key, wanted, depth) if key in _OPERATORS else _field_condition(key, wanted)
-        for key, wanted in where.items()
-    )
-    return clauses[0] if len(clauses) == 1 else And(clauses)
+    clauses: list[Query] = []
+    for key in where:
+        wanted = where[key]
+        if key in _OPERATORS:
+            clauses.append(_operator(key, wanted, depth))
+        elif not isinstance(key, str):
+            raise QueryError(f"the keys of a filter are field names, not {key!r}")
+        elif type(wanted) in PLAIN_VALUES:  # The commonest conditions, with the fewest checks.
+            clauses.append(In((key,), Equals(wanted)))
+        elif type(wanted) is dict:
+            clauses.append(In((key,), _range(key, wanted)))
+        else:
+            clauses.append(In((key,), _choice(key, wanted)))
+    return clauses[0] if len(clauses) == 1 else And(tuple(clauses))
 
 
 def _operator(name: str, given: Any, depth: int) -> Query:
@@ -78,11 +85,6 @@ def _prefixes(field: str, wanted: Any) -> Query:
     return In((field,), Or(tuple(map(Prefix, texts))))
 
 
-def reusable(where: Where) -> Where:
-    """A filter that can be read twice, though a mapping may hold an iterator."""
-    return where if where is None or isinstance(where, str) else filter_query(where)
-
-
 def both(first: Where, second: Where) -> Where:
     """A filter that passes only what both pass."""
     if first is None or second is None:
@@ -109,20 +111,20 @@ def _fields_in(query: Query, aim: Iterable[str | None]) -> set[str | None]:
     return set().union(*(_fields_in(child, aim) for child in inner)) if inner else set(aim)
 
 
-def _field_condition(field: Any, wanted: Any) -> Query:
-    if not isinstance(field, str):
-        raise QueryError(f"the keys of a filter are field names, not {field!r}")
-    if type(wanted) is not dict and _is_collection(wanted) and not isinstance(wanted, Mapping):
-        return In((field,), Or(tuple(_condition(field, choice) for choice in wanted)))
-    return In((field,), _condition(field, wanted))
+def _choice(field: str, wanted: Any) -> Query:
+    if _is_collection(wanted) and not isinstance(wanted, Mapping):
+        return Or(tuple([_condition(field, choice) for choice in wanted]))
+    return _condition(field, wanted)
 
 
 def _condition(field: str, wanted: Any) -> Query:
+    if type(wanted) in PLAIN_VALUES:
+        return Equals(wanted)
     return _range(field, wanted) if isinstance(wanted, Mapping) else Equals(_value(field, wanted))
 
 
 def _range(field: str, ends: Mapping[Any, Any]) -> Range:
-    if not ends or any(key not in _COMPARISONS for key in ends):
+    if not ends or not _COMPARISONS.issuperset(ends):
         raise QueryError(
             f"the range on {field!r} takes the keys gte, gt, lte and lt, not {list(ends)}; "
             f"a nested field is named like '{field}.name', and $not and $prefix go around the "
@@ -130,8 +132,13 @@ def _range(field: str, ends: Mapping[Any, Any]) -> Range:
         )
     if ("gte" in ends and "gt" in ends) or ("lte" in ends and "lt" in ends):
         raise QueryError(f"the range on {field!r} gives the same end twice")
-    values = {key: _value(field, value) for key, value in ends.items()}
-    low, high = values.get("gte", values.get("gt")), values.get("lte", values.get("lt"))
+    low = high = None
+    for key in ends:
+        value = ends[key] if type(ends[key]) in PLAIN_VALUES else _value(field, ends[key])
+        if key in ("gte", "gt"):
+            low = value
+        else:
+            high = value
     return Range(low, high, "gt" not in ends, "lt" not in ends)
 
 

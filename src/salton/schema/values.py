@@ -19,6 +19,8 @@ _WIDE_UNITS = ("Y", "M", "W", "D", "h", "m", "s", "ms", "us")
 
 def native(value: Any) -> Any:
     """NumPy's scalars and the subclasses of built-in types, as plain Python values."""
+    if type(value) is int or type(value) is str:
+        return value
     if isinstance(value, np.datetime64):
         unit = np.datetime_data(value.dtype)[0]
         is_day = unit in ("Y", "M", "W", "D")

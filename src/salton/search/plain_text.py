@@ -29,6 +29,7 @@ from salton.jit.interpreter import (
 )
 from salton.jit.spans import U8, Object, address_of, span_at
 from salton.schema.analysis.extras import may_have_extras
+from salton.schema.analysis.queries import MOST_NAMES
 from salton.schema.analysis.stopwords import LETTERED
 from salton.schema.analysis.words import ranked_words
 from salton.search.spellings import OwnSpellings, word_weights
@@ -36,8 +37,10 @@ from salton.segment.reader import Snapshot
 
 _LONGEST_WORD = 96  # In bytes.
 _LOWER_CASE = 0x20
-# What a byte is. The first four are in words.
-_LOWER, _UPPER, _DIGIT, _WIDE, _JOINS, _OPENS, _MEANS_MORE, _BETWEEN = (1 << n for n in range(8))
+_APOSTROPHE, _HYPHEN, _SLASH, _S, _Q = b"'-/sq"
+# What a byte is. The first four are in words. The rest are signs that may mean more before a word,
+# before a digit, or after a word.
+_LOWER, _UPPER, _DIGIT, _WIDE, _LEADS, _LEADS_DIGIT, _TRAILS = (1 << n for n in range(7))
 _IN_WORD = _LOWER | _UPPER | _DIGIT | _WIDE
 # The first two of the three bytes of U+4E00 and of U+9FFF.
 _FIRST_CHINESE, _LAST_CHINESE, _CHINESE_BYTES = 0xE4B8, 0xE9BF, 3
@@ -48,25 +51,43 @@ def _class_of(character: str) -> int:
         return _WIDE
     if character.isalnum():
         return _DIGIT if character.isdigit() else _UPPER if character.isupper() else _LOWER
-    if character in "+#_":
-        return _MEANS_MORE
-    return _JOINS if character in ".,':" else _OPENS if character == "(" else _BETWEEN
+    leads, trails = character in ".':_", character in "(+#_"
+    return _LEADS * leads | _LEADS_DIGIT * (character == ",") | _TRAILS * trails
 
 
 _CLASSES = bytes(map(_class_of, map(chr, range(256))))
 
 
 @kernel
-def _is_plain(text: U8, classes: U8) -> bool:
-    before, length, is_plain = _BETWEEN, 0, True
+def _is_possessive(text: U8, classes: U8, at: int) -> bool:
+    """Whether `at` is the s of 's, after a word of ASCII letters that nothing else joins."""
+    if at < 3 or text[at - 1] != _APOSTROPHE or text[at] | _LOWER_CASE != _S:
+        return False
+    start = at - 1
+    while start and classes[text[start - 1]] & (_LOWER | _UPPER):
+        start -= 1
+    is_french = at - start == 3 and text[start] | _LOWER_CASE == _Q
+    is_alone = start == 0 or text[start - 1] != _APOSTROPHE
+    is_alone &= start == 0 or classes[text[start - 1]] & _IN_WORD == 0
+    is_alone &= at + 1 == len(text) or classes[text[at + 1]] & _IN_WORD == 0
+    return at - start > 2 and is_alone and not is_french
+
+
+@kernel
+def _survey(text: U8, classes: U8) -> tuple[bool, bool]:
+    """Whether the signs are plain, and whether capitals throughout are only a way of typing."""
+    before = length = words = kinds = 0
+    is_plain = True
     for index in range(len(text)):
         kind = classes[text[index]]
         length = (length + 1) * (kind & _IN_WORD != 0)
-        is_plain &= (kind != _MEANS_MORE) & (length <= _LONGEST_WORD)
-        is_plain &= (before != _JOINS) | (length == 0)
-        is_plain &= (kind != _OPENS) | (before & _IN_WORD == 0)
-        before = kind
-    return is_plain
+        is_plain &= length <= _LONGEST_WORD
+        is_plain &= (before & _LEADS_DIGIT == 0) | (kind != _DIGIT)
+        is_plain &= (kind & _TRAILS == 0) | (before & _IN_WORD == 0)
+        if (before & _LEADS != 0) & (length == 1):
+            is_plain &= _is_possessive(text, classes, index)
+        before, words, kinds = kind, words + (length == 1), kinds | kind
+    return is_plain, kinds & (_LOWER | _WIDE) == 0 and words > MOST_NAMES
 
 
 @inline
@@ -113,35 +134,42 @@ def _read(
     """The boost of each stem, or an empty dict. The first four are dicts and what fills them."""
     weights, lowered = made(new_dict()), span_at(stack_space(), _LONGEST_WORD, np.uint8)
     text = utf8_or_nothing(given, span_at(address_of(lowered), 1, np.int64))
-    at, after_stop, after_lettered, may_be_letter = 0, True, False, False
-    is_plain = _is_plain(text, classes)
+    at, last_word, may_be_letter = 0, 0, False  # `last_word` is 0 after a stop word.
+    is_plain, is_all_capitals = _survey(text, classes)
     while is_plain and at < len(text):
-        size = kinds = 0
+        start, size, kinds = at, 0, 0
         while at < len(text) and classes[text[at]] & _IN_WORD:
             kinds |= classes[text[at]]
             lowered[size] = text[at] | _LOWER_CASE * (classes[text[at]] == _UPPER)
             size, at = size + 1, at + 1
         at += 1
+        if not size:
+            continue
+        word = made(new_text(address_of(lowered), size))
+        before, last_word, may_be_letter = last_word, word, False
         if kinds == _WIDE and _is_chinese(lowered[:size]):
             is_plain = _add_pairs(weights, lowered[:size], stopwords)
-            after_stop = after_lettered = may_be_letter = False
-        elif size:
-            word = made(new_text(address_of(lowered), size))
-            is_stop = set_has(stopwords, word) == 1
-            # A stop word may be a name or a letter: WHO guidelines, vitamin a.
-            may_be_letter = is_stop and size == 1 and not after_stop
-            if is_stop:
-                is_name = kinds & (_UPPER | _LOWER) == _UPPER
-                is_plain = not (is_name or (may_be_letter and after_lettered))
+        elif set_has(stopwords, word) != 1:
+            if kinds & _WIDE:
+                stem = remembered(other_stems, stem_other, word)
             else:
-                if kinds & _WIDE:
-                    stem = remembered(other_stems, stem_other, word)
-                else:
-                    stem = remembered(ascii_stems, stem_ascii, word)
-                is_plain = is_true(stem) == 1
-                _add_one(weights, stem)
-            after_stop, after_lettered = is_stop, set_has(lettered, word) == 1
+                stem = remembered(ascii_stems, stem_ascii, word)
+            is_plain = is_true(stem) == 1
+            _add_one(weights, stem)
+        else:
             let_go(word)
+            last_word = 0
+            # A stop word may be a name or a letter: WHO guidelines, vitamin a, I/O.
+            is_capital = kinds & (_UPPER | _LOWER) == _UPPER
+            if size > 1:
+                is_plain = is_all_capitals or not is_capital
+            elif not (start and text[start - 1] == _APOSTROPHE):
+                is_attached = at <= len(text) and text[at - 1] in (_HYPHEN, _SLASH)
+                is_plain = not (is_capital and (is_attached or before != 0))
+                is_plain &= before == 0 or set_has(lettered, before) == 0
+                may_be_letter = before != 0
+        let_go(before)
+    let_go(last_word)
     if may_be_letter or not is_plain:
         clear_dict(weights)
     return weights

@@ -10,7 +10,7 @@ from salton.schema.analysis.words import Token, is_unspaced, ranked_words, token
 _NEVER_NAMES = frozenset(["the", "and", "not"])
 _LATIN = frozenset(["eg", "ie"])
 # With more words than this, capitals throughout are only a way of typing.
-_MOST_NAMES = 3
+MOST_NAMES = 3
 _may_mean_more = re.compile(r"[A-Z](?![a-z])|[_(]|[.:]\w").search
 _CODE_BEFORE = re.compile(r"(?<=_)|(?<=\w\w\w\.)(?=[a-z])|(?<=\w::)")
 _CODE_AFTER = re.compile(r"_|\(\)|::\w")
@@ -38,7 +38,7 @@ def _is_name(text: str, words: Sequence[Token], place: int, is_all_capitals: boo
         return False
     is_between = 0 < place < len(words) - 1
     if is_all_capitals:
-        return len(words) <= _MOST_NAMES and not is_between
+        return len(words) <= MOST_NAMES and not is_between
     return not (is_between and word == "or")
 
 
