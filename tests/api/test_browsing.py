@@ -235,7 +235,7 @@ def test_terms_join_the_forms_of_a_word_and_leave_out_stop_words():
 @pytest.mark.parametrize("term", ["garlic", "Rockets", "olive oil", "report", "zebra", ""])
 def test_related_is_jaccard(other, term, cost, monkeypatch):
     monkeypatch.setattr(related, "_COST_OF_READING", cost)
-    monkeypatch.setattr(related, "_CANDIDATES_AT_ONCE", 3)
+    monkeypatch.setattr(related, "_CANDIDATES_GROWTH", 2)
     analyzer, holders = other._commits.searcher().snapshot.schema.analyzer, {}
     for id, stems in stems_by_id(other).items():
         for stem in stems:

@@ -10,8 +10,11 @@ import reference_snippets
 
 import salton
 from salton.schema.analysis.pieces import pieces_of
+from salton.schema.analysis.words import split_words
 from salton.schema.values import texts_in
 from salton.search.snippets import Highlighter, printable
+from salton.search.snippets.highlighter import _SECTION, _sections
+from salton.search.snippets.outline import outline_of, outline_table
 from salton.search.snippets.passages import LONGEST_SCANNED
 
 WORDS = [
@@ -59,6 +62,13 @@ WORDS = [
     "β2",
     "Москва",
     "москве",
+    "Việt",
+    "viet",
+    "שלום",
+    "שָׁלוֹם",
+    "كتاب،",
+    "کتـاب",
+    "آمد",
     "中文",
     "字符",
     "中.5",
@@ -84,9 +94,16 @@ def random_text(random):
     return random.choice(GAPS) + "".join(word + random.choice(GAPS) for word in words)
 
 
+def early_marks(finding, text):
+    for start, section in _sections(text, _SECTION):
+        if marks := finding.marks(section):
+            return [(first + start, last + start, key, 0) for first, last, key, _ in marks]
+    return []
+
+
 def expected(highlighter, schema, document, length):
     texts = texts_in(document, schema, default_only=False)
-    marked = [(f.default, text, highlighter._for_field(f).early_marks(text)) for f, text in texts]
+    marked = [(f.default, text, early_marks(highlighter._for_field(f), text)) for f, text in texts]
     snippet = reference_snippets.snippet(marked, length)
     return snippet, snippet.spans
 
@@ -127,6 +144,13 @@ def test_long_texts(size, filler):
         highlighter = Highlighter(snapshot, stems)
         snippet = highlighter.snippet(document, None, 50)
         assert (snippet, snippet.spans) == expected(highlighter, snapshot.schema, document, 50)
+
+
+def test_a_letter_of_the_outline_is_part_of_a_word_and_folds_as_its_byte_does():
+    for code, byte in enumerate(outline_table(is_ascii=False)):
+        if code >= 128 and (byte >= 128 or chr(byte).isalnum()):
+            (word,) = split_words(f"x{chr(code)}{chr(code)}x")
+            assert outline_of(word) == bytes([ord("x"), byte, byte, ord("x")])
 
 
 def test_every_space_and_unsafe_character_is_known():

@@ -1,7 +1,7 @@
 """Which parts of a text a query matched."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import count
 from operator import itemgetter
@@ -20,14 +20,20 @@ from salton.schema.keys import heading
 from salton.schema.values import texts_in, texts_of
 from salton.search.snippets.finder import Finder, Occurrence, Slot, fills
 from salton.search.snippets.intervals import Either, Phrase, Places, matched_spans, phrases_in
-from salton.search.snippets.passages import best_passage, packed_marks, rank_of, setting_of
+from salton.search.snippets.passages import (
+    best_passage,
+    packed_marks,
+    rank_of,
+    scanned_marks,
+    setting_of,
+    unpacked_spans,
+)
 from salton.search.snippets.snippet import Mark, Snippet, Span, merged
 from salton.segment.reader import Snapshot
 
-# A snippet comes from the first section of a long text that holds a match. Sections overlap, so
-# that no phrase is lost between two.
-_SECTION = 2**18
-_OVERLAP = 2**14
+# A snippet comes from the first section of a long text that holds a match.
+_SECTION, _SHORT_SECTION = 2**18, 2**13
+_NO_MARKS = packed_marks([])
 _SHORTEST_SNIPPET, _LONGEST_SNIPPET = 3, 2**40
 _START = itemgetter(0)
 
@@ -55,6 +61,11 @@ class Highlighter:
     def spans(self, text: str, field: KnownField) -> list[Span]:
         """Every match in one value of a field, as character offsets, in order and disjoint."""
         return merged(self._for_field(field).marks(text))
+
+    def first_matches(self, text: str, field: KnownField) -> list[str]:
+        """The matches as they are written: all of a short text's, and a few of a long one's."""
+        marks = self._early_marks(text, field, _SHORT_SECTION)
+        return [text[start:end] for start, end in unpacked_spans(marks)]
 
     def snippet(self, document: dict[str, Any], field: str | None, length: int) -> Snippet:
         """The best passage of at most `length` characters, from one field or any with words."""
@@ -88,8 +99,20 @@ class Highlighter:
         passage = partial(best_passage.call, self._setting, self._stems, {}, ranked)
         if self._is_scanned and type(line := passage((), length, spans, [])) is str:
             return line
-        marks = (self._for_field(field).early_marks(text) for field, text in texts)
-        return passage(tuple(map(packed_marks, marks)), length, spans, [])
+        marks = (self._early_marks(text, field, _SECTION) for field, text in texts)
+        return passage(tuple(marks), length, spans, [])
+
+    def _early_marks(self, text: str, field: KnownField, size: int) -> bytes:
+        """The `packed_marks` of the first section that has any."""
+        for start, section in _sections(text, size):
+            packed = None
+            if self._is_scanned and field.default:
+                packed = scanned_marks.call(self._setting, self._stems, section, start, [])
+            if type(packed) is not bytes:
+                packed = packed_marks(self._for_field(field).marks(section), start)
+            if packed != _NO_MARKS:
+                return packed
+        return _NO_MARKS
 
     def _for_field(self, field: KnownField) -> "_FieldHighlighter":
         known = self._fields.get(field.name)
@@ -100,6 +123,16 @@ class Highlighter:
             known = _FieldHighlighter(self._schema.analyzer, stems, wanted)
             self._fields[field.name] = known
         return known
+
+
+def _sections(text: str, size: int) -> Iterator[tuple[int, str]]:
+    """Each with its start. They overlap, so that no phrase is lost between two."""
+    overlap = size // 16
+    for offset in range(0, max(len(text) - overlap, 1), size - overlap):
+        # Start and end at spaces where there are any: half a word may look like a match.
+        start = offset and max(offset, text.find(" ", offset, offset + overlap // 4))
+        end = text.find(" ", offset + size, offset + size + overlap)
+        yield start, text[start : max(end, offset + size)]
 
 
 class _Heading(Query, frozen=True):
@@ -180,17 +213,6 @@ class _FieldHighlighter:
     def _is_wanted_heading(self, text: str) -> bool:
         folded = heading(text)
         return any(fills(slot, folded) for slot in self._headings)
-
-    def early_marks(self, text: str) -> Sequence[Mark]:
-        if len(text) <= _SECTION:
-            return self.marks(text)
-        for offset in range(0, len(text), _SECTION - _OVERLAP):
-            # Start and end at spaces where there are any: half a word may look like a match.
-            start = offset and max(offset, text.find(" ", offset, offset + _OVERLAP // 4))
-            end = text.find(" ", offset + _SECTION, offset + _SECTION + _OVERLAP)
-            if marks := self.marks(text[start : max(end, offset + _SECTION)]):
-                return [(first + start, last + start, key, 0) for first, last, key, _ in marks]
-        return []
 
     def _with_positions(self, text: str, found: list[Occurrence]) -> Sequence[Mark]:
         places: Places = defaultdict(dict)

@@ -24,15 +24,22 @@ _ASCII = bytes(
     ord(character.lower() if character.isalnum() else _SIGNS.get(character, " "))
     for character in map(chr, range(128))
 ).ljust(256)
-_ALPHABETS = range(0x80, 0x500)  # Latin, Greek and Cyrillic.
+_ALPHABETS = range(0x80, 0x500), range(0x1E00, 0x1F00)  # Latin, Greek and Cyrillic.
+# Those of their letters that are one letter in every normal form.
+_HEBREW_AND_ARABIC = frozenset(
+    chain(range(0x5D0, 0x5EB), range(0x620, 0x640), range(0x641, 0x64B), range(0x679, 0x6D4))
+)
 _GREEK = range(0x370, 0x400)  # Its letters part from others, and have names.
-_PUNCTUATION = range(0x2000, 0x2060), range(0x3000, 0x3020), range(0xFF04, 0xFF20)
+_PUNCTUATION = [0x60C, 0x61F], range(0x2000, 0x2060), range(0x3000, 0x3020), range(0xFF04, 0xFF20)
 _UNSPACED = b"*"
 
 
 def _is_letter(text: str) -> bool:
-    is_known = len(text) == 1 and ord(text) in _ALPHABETS and ord(text) not in _GREEK
-    return is_known and category(text) in ("Ll", "Lu")
+    if len(text) != 1:
+        return False
+    code = ord(text)
+    is_known = any(code in each for each in _ALPHABETS) and code not in _GREEK
+    return code in _HEBREW_AND_ARABIC or (is_known and category(text) in ("Ll", "Lu"))
 
 
 def _outlined(character: str) -> int:
@@ -48,7 +55,7 @@ def _outlined(character: str) -> int:
 def _table() -> NDArray[np.uint8]:
     """By code point. The last entry also stands for all that follow."""
     table = np.frombuffer(bytearray(_ASCII[:128].ljust(2**16, UNUSUAL)), np.uint8)
-    for code in chain(_ALPHABETS, *_PUNCTUATION):
+    for code in chain(*_ALPHABETS, _HEBREW_AND_ARABIC, *_PUNCTUATION):
         table[code] = _outlined(chr(code))
     every = np.arange(len(table), dtype="<u4").tobytes().decode("utf-32-le", "surrogatepass")
     for run in re.finditer(f"[{PLAIN_UNSPACED}]+", every):

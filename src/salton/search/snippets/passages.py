@@ -1,7 +1,7 @@
 """The best passage among a document's texts, in one kernel call."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
@@ -16,6 +16,8 @@ from salton.jit.interpreter import (
     keep,
     list_item,
     list_size,
+    made,
+    new_bytes,
     next_dict_item,
 )
 from salton.jit.spans import I64, Object, Span, address_of, item_size, span_at
@@ -94,13 +96,18 @@ def _marks_of(packed: Object) -> I64:
     return span_at(start + 8, span_at(start, 1, np.int64)[0], np.int64)
 
 
-def packed_marks(marks: Sequence[Mark]) -> bytes:
+def packed_marks(marks: Sequence[Mark], offset: int = 0) -> bytes:
     """Their count of words, and then those."""
     terms: dict[object, int] = {}
     words = array("q", [MARK_WORDS * len(marks)])
     for start, end, term, _ in marks:
-        words.extend((start, end, terms.setdefault(term, len(terms))))
+        words.extend((offset + start, offset + end, terms.setdefault(term, len(terms))))
     return words.tobytes()
+
+
+def unpacked_spans(packed: bytes) -> Iterator[tuple[int, int]]:
+    words = array("q", packed)
+    return zip(words[1::MARK_WORDS], words[2::MARK_WORDS], strict=True)
 
 
 @inline
@@ -157,6 +164,27 @@ def _best_passage(
         cut(best_text, best_marks, best_part, length, codes, line, spans, owner) if best_text else 0
     )
     return text_of_codes(line[:size], space)
+
+
+@entry
+def scanned_marks(
+    setting: Setting, stems: Object, text: Object, offset: int, owner: Object
+) -> Object:
+    """The `packed_marks` of a section at `offset` in its text, or `stems` if there are too many."""
+    size = text_size(text)
+    width, room = size // 2 + LANES, MARK_WORDS * (size + LANES)
+    space = scratch_words(owner, 2 * width + 1 + room)
+    codes, outline = _as(np.uint32, space[:width]), _as(np.uint8, space[width : 2 * width])
+    packed, sought = space[2 * width :], sought_for(setting.analysis, stems, owner)
+    count = scan(setting.analysis, stems, sought, text, codes[:size], outline, packed[1:])
+    if count == room:
+        keep(stems)
+        return stems
+    packed[0] = count
+    for mark in range(1, count, MARK_WORDS):
+        packed[mark] += offset
+        packed[mark + 1] += offset
+    return made(new_bytes(address_of(packed), 8 * (1 + count)))
 
 
 @entry

@@ -8,7 +8,7 @@ import numpy as np
 from salton.jit.compiler import entry
 from salton.jit.spans import I64, Records
 from salton.schema.analysis.words import is_unspaced, tokens
-from salton.schema.fields import ID, VALUES, Schema
+from salton.schema.fields import ID, VALUES, KnownField, Schema
 from salton.schema.values import texts_in
 from salton.segment.handle import Handle
 from salton.segment.lexicon import key_at, key_hash
@@ -42,12 +42,18 @@ def drawn(snapshot: Snapshot, hits: Hits, most: int) -> Hits:
     return hits[first[np.argsort(hashes[first])]]
 
 
-def searched_texts(schema: Schema, document: dict[str, Any]) -> list[str]:
+def fields_and_texts(schema: Schema, document: dict[str, Any]) -> list[tuple[KnownField, str]]:
     """By the fields' names, since their numbers depend on what was added first."""
-    return [text for _, text in sorted(texts_in(document, schema), key=lambda text: text[0].name)]
+    return sorted(texts_in(document, schema), key=lambda text: text[0].name)
+
+
+def searched_texts(schema: Schema, document: dict[str, Any]) -> list[str]:
+    return [text for _, text in fields_and_texts(schema, document)]
 
 
 def _spellings(text: str) -> Iterator[tuple[str, str]]:
+    """Of each distinct run between spaces."""
+    text = " ".join(dict.fromkeys(text.split()))
     return ((word, text[start:end].lower()) for word, start, end in tokens(text, written=True))
 
 

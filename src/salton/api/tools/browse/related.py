@@ -1,39 +1,43 @@
 """The terms that share most of their documents with a given one, by Jaccard's coefficient."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from heapq import nsmallest
 from typing import NamedTuple
 
 import numpy as np
 
-from salton.api.tools.browse.reading import drawn, hits_of, searched_texts, spelled
+from salton.api.tools.browse.reading import drawn, fields_and_texts, hits_of, spelled
+from salton.api.tools.browse.sample import Integers
 from salton.errors import QueryError
-from salton.jit.arena import reset, spend
+from salton.jit.arena import reset, spend, take
+from salton.jit.arrays import fill
 from salton.jit.bits import count_bits
-from salton.jit.compiler import entry
-from salton.jit.spans import I64, U32, Records
+from salton.jit.compiler import entry, inline
+from salton.jit.spans import I64, Records, address_of
 from salton.query.checks import whole_number
 from salton.query.filters import Where
 from salton.schema.analysis.words import is_unspaced, ranked_words
 from salton.schema.fields import STEMS
 from salton.search.boolean import wordlists
-from salton.search.boolean.plan import AllOf
+from salton.search.boolean.plan import NOTHING, AllOf
 from salton.search.planner import Planner
-from salton.search.ranked.stems import document_frequencies
-from salton.search.snippets.finder import Finder
+from salton.search.snippets import Highlighter
 from salton.search.spellings import OwnSpellings, stems_by_word
 from salton.search.wall import inside, wall_of
+from salton.search.weighting.statistics import stem_count
 from salton.segment.counts import stem_counts
 from salton.segment.handle import Handle
+from salton.segment.lexicon import MISSING, find_term, key_of
 from salton.segment.lookup import keys_at
 from salton.segment.numbering import reference
 from salton.segment.postings import bit_at, bitmap_at, listed_documents, open_term
 from salton.segment.reader import Bitmap, Snapshot
 
 # Reading a word of a stored document takes about as long as passing over this many in postings.
-_COST_OF_READING = 200
-_CANDIDATES_AT_ONCE = 2048
-_READ_FOR_A_NAME = 5
+_COST_OF_READING = 2000
+_CANDIDATES_GROWTH = 4
+_READ_FOR_A_NAME, _CHARACTERS_FOR_A_NAME = 5, 50_000
 
 
 class Related(NamedTuple):
@@ -44,46 +48,86 @@ class Related(NamedTuple):
     documents: int
 
 
+class _Counted(NamedTuple):
+    """For each stem that some member has: how many do, and how many allowed documents."""
+
+    shared: Integers
+    totals: Integers
+    named: Callable[[Integers], list[str]]
+
+
+@inline
+def _count_among(segment: Handle, term: int, among: I64, arena: I64) -> int:
+    """How many documents of a set have a term. An empty set stands for the live ones."""
+    record, mark, count = open_term(segment, term), arena[0], 0
+    address = address_of(among) + 8 * segment.first_word if len(among) else segment.live
+    if not address:
+        return record.size
+    own = bitmap_at(address, segment.documents)
+    if record.bitmap:
+        bitmap = bitmap_at(segment.address + record.bitmap, segment.documents)
+        spend(arena, len(bitmap))
+        for word in range(len(bitmap)):
+            count += count_bits(bitmap[word] & own[word])
+    else:
+        listed = listed_documents(segment, record, arena)
+        for index in range(len(listed)):
+            count += bit_at(own, listed[index])
+    arena[0] = mark
+    return count
+
+
 @entry
 def _count_shared(
-    arena: I64, segments: Records[Handle], number: int, members: I64, counts: U32
+    arena: I64, segments: Records[Handle], firsts: I64, members: I64, allowed: I64, rows: I64
 ) -> int:
-    """How many members each stem of one segment has. The stems are its first terms."""
-    segment = segments[number]
-    own = members[segment.first_word :]
-    for term in range(len(counts)):
-        layout, count = open_term(segment, term), 0
-        if layout.bitmap:
-            bitmap = bitmap_at(segment.address + layout.bitmap, segment.documents)
-            spend(arena, len(bitmap))
-            for word in range(len(bitmap)):
-                count += count_bits(bitmap[word] & own[word])
-        else:
-            reset(arena)
-            listed = listed_documents(segment, layout, arena)
-            for index in range(len(listed)):
-                count += bit_at(own, listed[index])
-        counts[term] = count
-    return 0
+    """Write a row of three for each stem of the members: a reference to it, and its two counts.
+
+    `firsts` numbers the stems of all segments, which are the first terms of each.
+    """
+    reset(arena)
+    is_counted, end = take(arena, firsts[len(segments)], np.uint8), 0
+    fill(is_counted, 0)
+    for number in range(len(segments)):
+        segment = segments[number]
+        for term in range(firsts[number + 1] - firsts[number]):
+            if is_counted[firsts[number] + term]:
+                continue
+            shared = _count_among(segment, term, members, arena)
+            if not shared:
+                continue
+            total = _count_among(segment, term, allowed, arena)
+            for other in range(len(segments)):
+                same = MISSING
+                if other != number:
+                    same = find_term(segments[other], STEMS, key_of(segment, term))
+                if same != MISSING:
+                    is_counted[firsts[other] + same] = 1
+                    shared += _count_among(segments[other], same, members, arena)
+                    total += _count_among(segments[other], same, allowed, arena)
+            rows[end], rows[end + 1], rows[end + 2] = reference(number, term), shared, total
+            end += 3
+    return end
 
 
-def shared_in_postings(snapshot: Snapshot, members: Bitmap) -> Counter[str]:
+def _in_postings(snapshot: Snapshot, members: Bitmap, allowed: Bitmap | None) -> _Counted:
+    firsts = np.cumsum([0, *map(stem_count, snapshot.segments)])
+    rows, wall = np.empty(3 * firsts[-1], np.int64), NOTHING if allowed is None else allowed
+    end = snapshot.run(_count_shared, firsts, members, wall, rows)
+    terms, shared, totals = rows[:end].reshape(-1, 3).T
+    return _Counted(
+        shared, totals, lambda some: keys_at(snapshot, STEMS, terms[some], as_text=True)
+    )
+
+
+def _in_documents(snapshot: Snapshot, members: Bitmap, allowed: Bitmap | None) -> _Counted:
     shared = Counter[str]()
-    for number, (segment, documents) in enumerate(snapshot.split(members)):
-        if len(documents):
-            counts = np.empty(segment.numbers("tag_starts")[STEMS + 1], np.uint32)
-            snapshot.run(_count_shared, number, members, counts)
-            terms = np.flatnonzero(counts)
-            stems = keys_at(snapshot, STEMS, reference(number, terms), as_text=True)
-            shared.update(dict(zip(stems, counts[terms].tolist(), strict=True)))
-    return shared
-
-
-def shared_in_documents(snapshot: Snapshot, members: Bitmap) -> Counter[str]:
-    schema, shared = snapshot.schema, Counter[str]()
     for hit in hits_of(snapshot, members).tolist():
-        shared.update(stem_counts(schema, snapshot.document(hit))[0].keys())
-    return shared
+        shared.update(stem_counts(snapshot.schema, snapshot.document(hit))[0].keys())
+    stems = list(shared)
+    totals = wordlists.document_counts(snapshot, [STEMS], stems, allowed)
+    counts = (np.fromiter(each.values(), np.int64) for each in (shared, totals))
+    return _Counted(next(counts), next(counts), lambda some: [stems[row] for row in some])
 
 
 def _documents_with(snapshot: Snapshot, words: Iterable[Iterable[str]]) -> Bitmap:
@@ -92,40 +136,36 @@ def _documents_with(snapshot: Snapshot, words: Iterable[Iterable[str]]) -> Bitma
     return planner.plan(AllOf([planner.any_stem(stems) for stems in words])).find().bitmap
 
 
-def _totals(snapshot: Snapshot, stems: list[str], allowed: Bitmap | None) -> list[int]:
-    if allowed is None:
-        return document_frequencies(snapshot, stems)
-    return list(wordlists.document_counts(snapshot, [STEMS], stems, allowed).values())
-
-
-def _best(
-    snapshot: Snapshot, shared: Counter[str], size: int, k: int, allowed: Bitmap | None
-) -> list[Related]:
-    """No stem scores above shared / `size`, so most never need their document frequency."""
-    candidates, best = shared.most_common(), list[Related]()
-    for start in range(0, len(candidates), _CANDIDATES_AT_ONCE):
-        if len(best) == k and candidates[start][1] / size < best[-1].score:
-            break
-        batch = candidates[start : start + _CANDIDATES_AT_ONCE]
-        totals = _totals(snapshot, [stem for stem, _ in batch], allowed)
-        best += (
-            Related(stem, both / (size + total - both), both)
-            for (stem, both), total in zip(batch, totals, strict=True)
+def _best(counted: _Counted, size: int, k: int, left_out: set[str]) -> list[Related]:
+    """Only the stems with the highest scores are read."""
+    scores, wanted = counted.shared / (size + counted.totals - counted.shared), k
+    while True:
+        wanted *= _CANDIDATES_GROWTH
+        least = np.partition(scores, -wanted)[-wanted] if wanted < len(scores) else 0.0
+        rows = np.flatnonzero(scores >= least)
+        found = zip(
+            counted.named(rows), scores[rows].tolist(), counted.shared[rows].tolist(), strict=True
         )
-        best = sorted(best, key=lambda each: (-each.score, each.term))[:k]
-    return best
+        # Unspaced text is indexed by its characters too, but only their pairs are like words.
+        words = (
+            (-score, stem, both)
+            for stem, score, both in found
+            if stem not in left_out and not (len(stem) == 1 and is_unspaced(stem))
+        )
+        if len(best := nsmallest(k, words)) == k or not least:
+            return [Related(stem, -score, both) for score, stem, both in best]
 
 
 def _readable(snapshot: Snapshot, stem: str, members: Bitmap) -> str:
     """The stem's commonest word in a few of the documents that have both terms."""
     schema, hits = snapshot.schema, hits_of(snapshot, members & _documents_with(snapshot, [[stem]]))
-    finder = Finder(schema.analyzer, {stem}, ())
-    written = [
-        text[start:end]
-        for hit in drawn(snapshot, hits, _READ_FOR_A_NAME).tolist()
-        for text in searched_texts(schema, snapshot.document(hit))
-        for start, end, _, _ in finder.find(text, numbered=False)
-    ]
+    highlighter, written, characters = Highlighter(snapshot, [stem]), list[str](), 0
+    for hit in drawn(snapshot, hits, _READ_FOR_A_NAME).tolist():
+        if written and characters > _CHARACTERS_FOR_A_NAME:
+            break
+        for field, text in fields_and_texts(schema, snapshot.document(hit)):
+            written += highlighter.first_matches(text, field)
+            characters += len(text)
     counts = Counter(ranked_words(" ".join(written)))
     pairs = zip(counts, schema.analyzer.stems(list(counts)), strict=True)
     forms = [word for word, own in pairs if own == stem]
@@ -147,11 +187,6 @@ def related(snapshot: Snapshot, term: str, k: int, where: Where) -> list[Related
         members &= allowed
     size = int(np.bitwise_count(members.view(np.uint64)).sum())
     is_rare = size * _COST_OF_READING < snapshot.documents
-    shared = (shared_in_documents if is_rare else shared_in_postings)(snapshot, members)
-    for stem in (*stems, *analyzer.stop_stems):
-        shared.pop(stem, None)
-    # Unspaced text is indexed by its characters too, but only their pairs are like words.
-    for stem in [stem for stem in shared if len(stem) == 1 and is_unspaced(stem)]:
-        del shared[stem]
-    best = _best(snapshot, shared, size, k, allowed)
+    counted = (_in_documents if is_rare else _in_postings)(snapshot, members, allowed)
+    best = _best(counted, size, k, stems | analyzer.stop_stems)
     return [each._replace(term=_readable(snapshot, each.term, members)) for each in best]

@@ -16,18 +16,19 @@ def terms_of(searcher: Searcher, id: Any, where: Where) -> dict[str, int]:
     document = snapshot.document(int(require(snapshot, [id], wall_of(snapshot, where))[0, 0]))
     schema, recogniser = snapshot.schema, recogniser_of(snapshot)
     texts, counts = searched_texts(schema, document), Counter[str]()
-    forms: dict[str, Counter[str]] = defaultdict(Counter)
+    unnamed = Counter[str]()
     for text in texts:
         words, named = ranked_words(text), set[int]()
-        stems = schema.analyzer.stems(words)
         for start, end, concepts in recogniser.mentions(text, words) if recogniser else ():
             if len(concepts) == 1:  # Otherwise there is no telling which is meant.
                 counts[concepts[0].term] += 1
                 named.update(range(start, end))
-        for place, (word, stem) in enumerate(zip(words, stems, strict=True)):
-            if place not in named and word not in schema.analyzer.stopwords:
-                forms[stem][word] += 1
-    names = spelled([own.most_common(1)[0][0] for own in forms.values()], texts)
+        unnamed.update([w for at, w in enumerate(words) if at not in named] if named else words)
+    forms: dict[str, dict[str, int]] = defaultdict(dict)
+    for word, stem in zip(unnamed, schema.analyzer.stems(list(unnamed)), strict=True):
+        if word not in schema.analyzer.stopwords:
+            forms[stem][word] = unnamed[word]
+    names = spelled([max(own, key=own.__getitem__) for own in forms.values()], texts)
     for name, own in zip(names, forms.values(), strict=True):
-        counts[name] += own.total()
+        counts[name] += sum(own.values())
     return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
