@@ -30,6 +30,7 @@ VECTOR_DIMENSIONS = 16_384
 # Of a number in a vector. No product then overflows single precision.
 VECTOR_MAGNITUDE = 1e15
 SHARDS = 4096
+SHARDED_DOCUMENTS = 2_000_000_000
 FIELD_WEIGHT = 16
 QUERY_FIELD_WEIGHT = 1000
 # What one query may lay out to rank by, whichever is more.

@@ -5,6 +5,7 @@ import sys
 import weakref
 
 import pytest
+from shard_helpers import WORKERS
 
 import salton
 from salton.distributed import ShardedIndex
@@ -52,9 +53,10 @@ def test_closing_frees_the_segments_and_their_caches(tmp_path, segments):
     assert not segments
 
 
-def test_closing_frees_the_shards_of_this_process(tmp_path, segments):
+@pytest.mark.parametrize("scheduler", [None, WORKERS])
+def test_closing_frees_the_shards_of_this_process(tmp_path, segments, scheduler):
     (file := tmp_path / "a.jsonl").write_text('{"id": 1, "text": "green tea", "tags": ["a"]}')
-    with ShardedIndex.build(tmp_path / "shards", [file], shards=2) as index:
+    with ShardedIndex.build(tmp_path / "shards", [file], scheduler, shards=2) as index:
         use(index)
         assert segments
     gc.collect()

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 from served import serving
+from shard_helpers import WORKERS
 
 import salton
 from salton.cli.app import app
@@ -38,7 +39,9 @@ def ranked(results):
 
 def test_shards(folder):
     index = salton.Index.open(folder / "one")
-    with ShardedIndex.build(folder / "many", folder / "in", shards=3, fields=FIELDS) as shards:
+    with ShardedIndex.build(
+        folder / "many", folder / "in", WORKERS, shards=3, fields=FIELDS
+    ) as shards:
         for options in (
             {},
             {"k": None},

@@ -5,6 +5,7 @@ import weakref
 
 import numpy as np
 import pytest
+from shard_helpers import WORKERS
 
 import salton
 from salton.api.request import ALL_OPTIONS, OPTIONS, Request
@@ -29,7 +30,7 @@ def indexes(tmp_path_factory):
     folder, single = tmp_path_factory.mktemp("request"), salton.Index.temporary()
     single.add(DOCUMENTS)
     single.export(folder / "all.jsonl")
-    return single, ShardedIndex.build(folder / "shards", folder / "all.jsonl", shards=3)
+    return single, ShardedIndex.build(folder / "shards", folder / "all.jsonl", WORKERS, shards=3)
 
 
 def test_every_field_of_the_request_is_an_option_of_some_verb():

@@ -3,7 +3,7 @@
 from random import Random
 
 import pytest
-from shard_helpers import answer, one_index, write_files
+from shard_helpers import WORKERS, answer, one_index, write_files
 
 import salton
 from salton.distributed import ShardedIndex
@@ -53,8 +53,8 @@ FIELDS = {"mesh": "descriptor", "pmid": "keyword"}
 WHERES = [None, {"year": 2001}, 'mesh:"heart diseases"/exp']
 
 
-@pytest.fixture(scope="module")
-def pair(tmp_path_factory):
+@pytest.fixture(scope="module", params=[WORKERS, None], ids=["workers", "alone"])
+def pair(request, tmp_path_factory):
     random, folder = Random(1), tmp_path_factory.mktemp("tools")
     words = WORDS + [f"as{a}{b}" for a in "bcdfg" for b in "aeiouy"]
     documents = [
@@ -69,7 +69,7 @@ def pair(tmp_path_factory):
         for number in range(300)
     ]
     files = write_files(folder / "files", {"all.jsonl": documents})
-    sharded = ShardedIndex.build(folder / "index", files, shards=3, fields=FIELDS)
+    sharded = ShardedIndex.build(folder / "index", files, request.param, shards=3, fields=FIELDS)
     pair = sharded, one_index(files, fields=FIELDS)[0]
     (folder / "d2025.bin").write_text(MESH)
     for index in pair:
@@ -125,7 +125,7 @@ def test_boolean_queries_explode(pair, where):
 def test_a_new_thesaurus_reaches_other_readers(tmp_path):
     files = write_files(tmp_path / "files", {"a.jsonl": [{"text": "tumour"}] * 9})
     writer = ShardedIndex.build(tmp_path / "index", files, shards=3)
-    reader = ShardedIndex.open(writer.path)
+    reader = ShardedIndex.open(writer.path, WORKERS)
     assert reader.search("cancer").total == 0
     writer.set_thesaurus([{"term": "cancer", "synonyms": ["tumour"]}])
     assert reader.count("cancer/syn") == reader.search("cancer").total == len(reader)
@@ -203,10 +203,30 @@ def test_explanations(pair, query, options):
         pair[0].explain(query, "d1", where=where, **options)
 
 
-def test_collapsed_hits_are_explained_without_an_id(pair):
-    same(pair, "explain", "heart", collapse="pmid", seen=explained)
-    with pytest.raises(salton.QueryError, match="across shards"):
-        pair[0].explain("heart", "d1", collapse="pmid")
+def test_collapsed_hits_are_explained(pair):
+    for id in [None, "d0", "d1", "d2", "d3"]:
+        same(pair, "explain", "heart", id, collapse="pmid", seen=explained)
+
+
+@pytest.mark.parametrize("where", WHERES)
+def test_browsing(pair, where):
+    def groups(step):
+        return [(each.label, each.typical.ids, answer(each.results)) for each in step]
+
+    assert same(pair, "browse", "heart", where=where, seen=groups)
+    assert same(pair, "browse", where=where, path="1", seen=groups)
+    found, expected = (index.browse(index.search("infarct", 90, where=where)) for index in pair)
+    assert groups(found) == groups(expected)
+    assert same(pair, "related", "aspirin", where=where)
+    assert same(pair, "terms", pair[1].match(where=where)[0].id, where=where)
+
+
+def test_duplicates_are_found_across_shards(tmp_path):
+    record = "TY  - JOUR\nAN  - {}\nTI  - Aspirin in trial {}\nDO  - 10.1000/{}\nER  - \n"
+    text = "".join(record.format(number, number % 7, number % 7) for number in range(12))
+    files = write_files(tmp_path / "files", {"a.ris": text})
+    pair = ShardedIndex.build(tmp_path / "index", files, shards=3), one_index(files)[0]
+    assert same(pair, "dedupe").duplicates == 5
 
 
 def test_hybrid_ranking_is_explained(tmp_path):
@@ -217,6 +237,6 @@ def test_hybrid_ranking_is_explained(tmp_path):
     files = write_files(tmp_path / "files", {"a.jsonl": documents})
     single = salton.Index.temporary(embed=embed)
     single.sync(files)
-    pair = ShardedIndex.build(tmp_path / "index", files, shards=2, embed=embed), single
+    pair = ShardedIndex.build(tmp_path / "index", files, WORKERS, shards=2, embed=embed), single
     same(pair, "add", [{"id": 30, "text": "a cardiac trial"}])
     same(pair, "explain", "cardiac arrest", 30, ranked=True, seen=explained)

@@ -50,6 +50,17 @@ def test_any_history_gives_what_one_index_has(pair):
     pair[0].check()
 
 
+def test_updates(pair):
+    assert change(pair, "update", [{"id": n, "code": None, "note": "x1"} for n in range(9)]) == 9
+    assert change(pair, "update", {"code": "x1"}, where="milk NOT note:x1") == 16
+    before = state(pair[0])
+    with pytest.raises(salton.InputError, match="no document has the id 77"):
+        pair[0].update([{"id": 1, "text": "coffee"}, {"id": 77, "text": "coffee"}])
+    with pytest.raises(salton.InputError, match="in the document with the id 5,"):
+        pair[0].update([{"id": n, "text": object() if n == 5 else "tea"} for n in range(9)])
+    assert state(pair[0]) == before
+
+
 def test_a_field_that_changes_its_kind_does_so_in_every_shard(pair):
     change(pair, "add", [{"id": 99, "code": "x1"}])
     assert pair[0].count("code:3") == pair[1].count("code:3") == 6
@@ -144,6 +155,8 @@ def test_commands(pair, tmp_path):
     assert run("delete", "1", "2").startswith("2 deleted")
     run("thesaurus load", str(folder / "same.txt"))
     assert "29" in run("strategy", str(folder / "lines"))
+    assert "milk" in run("related", "tea") and "milk" in run("terms", "3")
+    assert run("browse") and run("dedupe")
     assert run("complete", "co") == run("suggest", "cofee") == "coffee\n"
 
 
@@ -166,6 +179,9 @@ def test_http(pair):
         assert ask("strategy", lines=["tea", "#1 OR coffee"])["lines"][1]["count"] == 29
         assert "coffee" in ask("suggest", q="cofee").values()
         assert "28 hits" in str(ask("explain", match={"q": "tea"}, id=3))
-        refused = client.post("related", json={"q": "tea"})
+        assert "milk" in str(ask("related", q="tea"))
+        assert ask("browse", match={"q": "tea"})["groups"]
+        assert ask("update", changes=[{"id": 50, "code": 2}])["updated"] == 1
+        refused = client.post("prisma", json={})
         assert (refused.status_code, "across shards" in refused.text) == (400, True)
         client.close()

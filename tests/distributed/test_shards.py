@@ -7,10 +7,10 @@ from random import Random
 
 import generate
 import pytest
-from shard_helpers import SETTINGS, answer, one_index, random_files, write_files
+from shard_helpers import SETTINGS, WORKERS, answer, one_index, random_files, write_files
 
 import salton
-from salton.distributed import ShardedIndex, actions, building, layout, searching
+from salton.distributed import ShardedIndex, building, fitting, layout, searching, view
 from salton.models import BM25, MODELS
 from salton.query.tree import Boost
 from salton.storage.lock import writer_lock
@@ -27,7 +27,9 @@ def pair(request, tmp_path_factory):
     seed, count, shards = request.param
     folder = tmp_path_factory.mktemp("shards")
     draw = random_files(folder / "files", seed, count)
-    sharded = ShardedIndex.build(folder / "index", folder / "files", shards=shards, **SETTINGS)
+    sharded = ShardedIndex.build(
+        folder / "index", folder / "files", WORKERS, shards=shards, **SETTINGS
+    )
     return sharded, one_index(folder / "files", **SETTINGS)[0], draw
 
 
@@ -70,8 +72,7 @@ def test_search_and_facets(pair):
         assert sharded == single
 
 
-def test_match_count_and_stream(pair, monkeypatch):
-    monkeypatch.setattr(searching, "_STREAMED_AT_ONCE", 50)
+def test_match_count_and_stream(pair):
     sharded, single, draw = pair
     for _ in range(RUNS):
         tree, options = draw.tree(draw.random.randint(0, 3)), paging(draw)
@@ -104,15 +105,11 @@ def test_a_batch(pair, monkeypatch):
 
 
 @pytest.mark.parametrize("model", [*MODELS, *WEIGHED])
-def test_every_model_is_exact_or_refused(pair, model):
+def test_every_model_is_exact(pair, model):
     draw = pair[2]
     for _ in range(max(1, RUNS // 6)):
         for verb, query in (("search", draw.free_text()), ("match", draw.tree(1))):
-            try:
-                same(pair, verb, query, model=model, **paging(draw))
-            except salton.QueryError as error:
-                assert "across shards" in str(error)
-                assert (verb, model) in [("match", "fuzzy"), ("match", "inference")]
+            same(pair, verb, query, model=model, **paging(draw))
 
 
 @pytest.mark.parametrize("model", ["bm25", "best", "probabilistic", "likelihood"])
@@ -141,14 +138,14 @@ def test_hits_show_the_same(pair):
 def small(tmp_path):
     documents = [{"id": n, "text": "tea " * (n % 4) + f"milk w{n}"} for n in range(30)]
     files = write_files(tmp_path / "files", {"a.jsonl": documents})
-    return ShardedIndex.build(tmp_path / "index", files, shards=3), one_index(files)[0]
+    return ShardedIndex.build(tmp_path / "index", files, WORKERS, shards=3), one_index(files)[0]
 
 
 @dataclass(frozen=True)
 class Reversed(BM25):
     def rank(self, query, scope):
         weighting, ranking = super().rank(query, scope)
-        return weighting, type(ranking)(ranking.scores, ranking.hits[::-1], ranking.counters)
+        return weighting, type(ranking)(ranking.scores, ranking.hits[::-1].copy(), ranking.counters)
 
 
 @dataclass(frozen=True)
@@ -171,13 +168,21 @@ def test_ties_among_new_scores_go_by_id(small):
     assert found.ids == sorted(found.ids)
 
 
+@pytest.mark.parametrize("model", ["vector:weighting=ntc.ntc", Reversed(), Prying()], ids=str)
+def test_what_workers_cannot_share_is_answered_in_this_process(small, model):
+    same(small, "search", "tea w3", model=model)
+    found, expected = (index.search_many(["tea", "w4"], model=model) for index in small)
+    assert list(map(answer, found)) == list(map(answer, expected))
+
+
+def test_a_budget_counts_the_clusters_of_all_shards(small):
+    assert small[0].search("milk", 30, budget=1).work.clusters_opened == 1
+    same(small, "search", "milk", 30, budget=100)
+
+
 @pytest.mark.parametrize(
     ("options", "reason"),
     [
-        ({"budget": 3}, "budget cannot be shared"),
-        ({"model": "vector:weighting=ntc.ntc"}, "rarity of all their words"),
-        ({"model": Reversed()}, "across shards"),
-        ({"model": Prying()}, "across shards"),
         ({"k": -1}, "k is a whole number"),
         ({"where": "txt:tea"}, "did you mean 'text'"),
         ({"where": {}}, "filter is empty"),
@@ -185,14 +190,16 @@ def test_ties_among_new_scores_go_by_id(small):
         ({"relevant": [99]}, "no document has the id 99"),
     ],
 )
-def test_what_cannot_be_exact_is_refused(small, options, reason):
+def test_a_bad_option_is_refused(small, options, reason):
     with pytest.raises(salton.QueryError, match=reason):
         small[0].search("tea", **options)
 
 
 def test_other_verbs_say_that_they_do_not_apply(small):
-    with pytest.raises(salton.SaltonError, match="browse does not work across shards"):
-        small[0].browse("tea")
+    with pytest.raises(salton.SaltonError, match="prisma does not work across shards; export"):
+        small[0].prisma()
+    with pytest.raises(salton.SaltonError, match="cannot be merged across shards"):
+        small[0].dedupe(merge=True)
     with pytest.raises(salton.IndexNotFoundError, match="holds shards"):
         salton.Index.open(small[0].path)
     with pytest.raises(salton.IndexNotFoundError, match="has no shards"):
@@ -201,31 +208,40 @@ def test_other_verbs_say_that_they_do_not_apply(small):
 
 def test_a_shard_can_be_optimized_and_deleted_from(small):
     sharded, single = small
-    before = sharded.search("tea")
+    before, expected = (index.search("tea") for index in small)
     for index in (salton.Index.open(sharded.shard_of(3)), single):
         index.delete([3])
         index.optimize()
         index.add([{"id": 3, "text": "tea w5"}])
     same(small, "search", "tea w5", k=None)
     same(small, "match", "tea", sort="-text")
-    with pytest.raises(salton.ClusterError, match="has changed since the search"):
-        before.facets("text")
+    assert (answer(before), before.facets("text")) == (answer(expected), expected.facets("text"))
 
 
-def test_a_commit_between_the_round_trips_starts_the_search_again(small, monkeypatch):
+def test_a_commit_on_the_way_to_the_workers_does_not_show(small, monkeypatch):
     sharded, single = small
-    holders, seen = actions.holders, []
+    visit = view.visit
 
-    def then_delete(stems, searcher):
-        seen.append(counts := holders(stems, searcher))
-        if searcher.get(3):
-            salton.Index.open(sharded.shard_of(3)).delete([3])
-        return counts
+    def after_a_commit(addresses, action):
+        salton.Index.open(sharded.shard_of(3)).delete([3])
+        return visit(addresses, action)
 
-    monkeypatch.setattr(actions, "holders", then_delete)
+    with monkeypatch.context() as patch:
+        patch.setattr(view, "visit", after_a_commit)
+        same(small, "search", "tea")
     single.delete([3])
     same(small, "search", "tea")
-    assert len(seen) == 2 * len(sharded.shards)
+
+
+def test_ids_are_read_only_after_a_shard_was_written_by_itself(small, monkeypatch):
+    sharded, checked = small[0], []
+    monkeypatch.setattr(fitting, "_strays", lambda _, number, shards: checked.append(number))
+    sharded.add([{"id": n, "text": "tea"} for n in range(40, 50)])
+    sharded.set_thesaurus([{"term": "tea", "synonyms": ["milk"]}])
+    assert (sharded.count("*"), checked) == (40, [])
+    salton.Index.open(sharded.shard_of(3)).delete([3])
+    assert sharded.count("*") == 39
+    assert [sharded.shards[number] for number in checked] == [sharded.shard_of(3)]
 
 
 def test_shards_that_no_longer_fit_together_are_an_error(small):

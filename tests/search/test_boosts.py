@@ -4,6 +4,7 @@ from datetime import UTC, date, datetime, timedelta
 from random import Random
 
 import pytest
+from shard_helpers import WORKERS
 
 import salton
 from salton.distributed import ShardedIndex
@@ -39,7 +40,9 @@ def shop(tmp_path_factory):
     parted.add([random_document(random, id) for id in range(100)] + documents[700:])
     parted.add(documents[:700])
     whole.export(folder / "all.jsonl")
-    shards = ShardedIndex.build(folder / "shards", folder / "all.jsonl", shards=2, fields=FIELDS)
+    shards = ShardedIndex.build(
+        folder / "shards", folder / "all.jsonl", WORKERS, shards=2, fields=FIELDS
+    )
     return {"whole": whole, "parted": parted, "shards": shards}, documents
 
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import httpx2
 import pytest
 from served import serving
-from shard_helpers import write_files
+from shard_helpers import WORKERS, write_files
 
 import salton
 from salton.cli import main
@@ -92,7 +92,9 @@ def indexed(folder, documents):
     index.add(documents[1::2])
     index.delete([999])
     files = write_files(folder / "files", {"all.jsonl": documents})
-    return Both(documents, index, ShardedIndex.build(folder / "many", files, shards=3, **SETTINGS))
+    return Both(
+        documents, index, ShardedIndex.build(folder / "many", files, WORKERS, shards=3, **SETTINGS)
+    )
 
 
 @pytest.fixture(scope="module")

@@ -4,6 +4,7 @@ from random import Random
 
 import pytest
 from reference_find import STOPWORDS, Catalogue
+from shard_helpers import WORKERS
 
 import salton
 from salton.distributed import ShardedIndex
@@ -116,7 +117,9 @@ def test_neither_pruning_nor_history_shows(world):
 def test_shards_give_what_one_index_gives(world):
     _, _, fresh, folder = world
     fresh.export(folder / "all.jsonl")
-    shards = ShardedIndex.build(folder / "shards", folder / "all.jsonl", shards=3, **SETTINGS)
+    shards = ShardedIndex.build(
+        folder / "shards", folder / "all.jsonl", WORKERS, shards=3, **SETTINGS
+    )
     random = Random(3)
     steered = [{}, {}, {"where": {"shop": 1}}, {"sort": "-shop"}, {"collapse": "shop"}]
     for _ in range(QUERIES):

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 from embedders import embed_words, random_texts
+from shard_helpers import WORKERS
 
 import salton
 from salton.distributed import ShardedIndex
@@ -46,7 +47,9 @@ def patched():
 def sharded(tmp_path_factory):
     folder = tmp_path_factory.mktemp("hybrid")
     (folder / "all.jsonl").write_text("\n".join(map(json.dumps, DOCUMENTS)))
-    with ShardedIndex.build(folder / "s", folder / "all.jsonl", shards=3, embed=embed_words) as ix:
+    with ShardedIndex.build(
+        folder / "s", folder / "all.jsonl", WORKERS, shards=3, embed=embed_words
+    ) as ix:
         yield ix
 
 

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from embedders import embed_words, hub_model, random_texts
+from shard_helpers import WORKERS
 
 import salton
 from salton.distributed import ShardedIndex
@@ -42,7 +43,9 @@ def test_the_nearest_window_is_shown(index, model):
 
 def test_shards_show_the_same(index, tmp_path):
     (file := tmp_path / "all.jsonl").write_text("\n".join(map(json.dumps, DOCUMENTS)))
-    with ShardedIndex.build(tmp_path / "many", file, shards=2, embed=embed_words) as sharded:
+    with ShardedIndex.build(
+        tmp_path / "many", file, WORKERS, shards=2, embed=embed_words
+    ) as sharded:
         assert snippets(sharded.search("car")) == snippets(index.search("car"))
 
 

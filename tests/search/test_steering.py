@@ -8,6 +8,7 @@ from itertools import pairwise
 from random import Random
 
 import pytest
+from shard_helpers import WORKERS
 
 import salton
 from salton.distributed import ShardedIndex
@@ -52,7 +53,9 @@ def shop(tmp_path_factory):
     parted.add(documents[70:90])
     assert len(parted.info()["segments"]) > 1
     whole.export(folder / "all.jsonl")
-    shards = ShardedIndex.build(folder / "shards", folder / "all.jsonl", shards=3, fields=FIELDS)
+    shards = ShardedIndex.build(
+        folder / "shards", folder / "all.jsonl", WORKERS, shards=3, fields=FIELDS
+    )
     return {"whole": whole, "parted": parted, "shards": shards}, {d["id"]: d for d in documents}
 
 

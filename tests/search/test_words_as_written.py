@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 from reference import Reference
-from shard_helpers import write_files
+from shard_helpers import WORKERS, write_files
 
 import salton
 from salton.distributed import ShardedIndex
@@ -156,7 +156,9 @@ def test_spellings_do_not_depend_on_history_or_shards(tmp_path):
     reference = Reference({"text": "text", "year": "number"}, language="portuguese")
     reference.add(live)
     files = write_files(tmp_path / "files", {"all.jsonl": live})
-    with ShardedIndex.build(tmp_path / "shards", files, shards=3, language="portuguese") as shards:
+    with ShardedIndex.build(
+        tmp_path / "shards", files, WORKERS, shards=3, language="portuguese"
+    ) as shards:
         for query in [*words, "nacao", "nacoes paes", "organizacao"]:
             for where in None, "year:1", "year:2":
                 for verb in "search", "match":

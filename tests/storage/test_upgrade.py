@@ -15,6 +15,7 @@ import pytest
 import Stemmer
 from disk_steps import before_each_step
 from live_helpers import contents, data_files, named_files, without_syncs
+from shard_helpers import WORKERS
 
 import salton
 from salton.distributed import ShardedIndex
@@ -315,7 +316,7 @@ def test_shards(copied, monkeypatch, is_read_only):
 
 
 def test_workers_must_stem_as_the_client_does(copied, monkeypatch):
-    with ShardedIndex.open(copied("format-1-shards")) as index:
+    with ShardedIndex.open(copied("format-1-shards"), WORKERS) as index:
         monkeypatch.setattr("salton.distributed.shard.fingerprint", lambda language: "another")
         with pytest.raises(salton.ClusterError, match="PyStemmer"):
             index.search("international")

@@ -9,12 +9,22 @@ from random import Random
 import generate
 
 import salton
+from salton.distributed.cluster import ThisProcess
 
 SETTINGS = {
     "fields": {"title": salton.Field("text", weight=2), "day": "date", "tags": "descriptor"},
     "cluster_size": 8,
 }
 _originals = []
+
+
+class _Threads(ThisProcess):
+    """Queries are shared out and merged as on a cluster, without the cost of starting one."""
+
+    has_workers = True
+
+
+WORKERS = _Threads()
 
 
 def write_files(folder, files):
@@ -72,4 +82,4 @@ def spare_workers():
 
 
 def open_shards():
-    return sorted(str(path) for path, _ in import_module("salton.distributed.shard")._open)
+    return sorted(import_module("salton.distributed.shard")._open)

@@ -1,7 +1,7 @@
-"""What stands behind `Results`: the hits of one snapshot, or of several shards."""
+"""What stands behind `Results`, which documents each part. All of it is worked out on demand."""
 
 from functools import partial
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -29,8 +29,6 @@ from salton.search.vector.windows import nearest_passage, windows_of
 from salton.segment.lookup import ids_of
 from salton.segment.store.pages import PAGE_HITS, read_page
 
-NOT_ACROSS_SHARDS = "this cannot be done with results from several shards"
-
 
 class Work(NamedTuple):
     """How much of the index the second level had to look at."""
@@ -40,34 +38,16 @@ class Work(NamedTuple):
     documents_scanned: int
 
 
-class Answer(Protocol):
-    """`Results` documents each part. Nothing is worked out before it is asked for.
-
-    `ids` gives a new list each time. `encoded_page` gives the stored form of PAGE_HITS documents,
-    with None for any that must be left to `document`.
-    """
-
-    def __len__(self) -> int: ...
-    def schema(self) -> Schema: ...
-    def scores(self) -> NDArray[np.float64]: ...
-    def ids(self) -> list[Any]: ...
-    def document(self, place: int) -> dict[str, Any]: ...
-    def encoded_page(self, first: int) -> list[bytes | None]: ...
-    def total(self) -> int: ...
-    def facets(self, field: str, k: int | None) -> dict[Any, int]: ...
-    def bucket_counts(self, field: KnownField, buckets: list[Bucket]) -> list[int]: ...
-    def is_complete(self) -> bool: ...
-    def work(self) -> Work: ...
-    def clusters_needed(self) -> NDArray[np.bool_]: ...
-    def highlighter(self) -> Highlighter: ...
-
-
 class SnapshotAnswer(Struct):
     """It keeps its snapshot, whatever is committed later."""
 
     selection: Selection
     scorer: Scorer
     ranking: Ranking | Ordering
+
+    def local(self) -> "SnapshotAnswer":
+        """With the selection and scorer that made it, which one from a cluster lacks."""
+        return self
 
     def __len__(self) -> int:
         return len(self.ranking.hits)
@@ -79,12 +59,14 @@ class SnapshotAnswer(Struct):
         return self.ranking.scores
 
     def ids(self) -> list[Any]:
+        """A new list each time."""
         return ids_of(self.selection.snapshot, self.ranking.hits)
 
     def document(self, place: int) -> dict[str, Any]:
         return self.selection.snapshot.document(int(self.ranking.hits[place]))
 
     def encoded_page(self, first: int) -> list[bytes | None]:
+        """PAGE_HITS documents as they are stored, with None for any that is left to `document`."""
         page: list[bytes | None] = [None] * PAGE_HITS
         self.selection.snapshot.run(read_page, self.ranking.hits, first, page)
         return page

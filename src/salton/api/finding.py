@@ -3,7 +3,7 @@
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
-from salton.api.answers import Answer
+from salton.api.answers import SnapshotAnswer
 from salton.api.request import Request
 from salton.api.results import Results, local_answer
 from salton.errors import QueryError
@@ -32,9 +32,8 @@ class Findings(Results):
     __slots__ = ("_catalogue", "_reading", "_snapshot", "_understood")
 
     def __init__(
-        self, answer: Answer, snapshot: Snapshot, reading: Reading, catalogue: Catalogue
+        self, answer: SnapshotAnswer, snapshot: Snapshot, reading: Reading, catalogue: Catalogue
     ) -> None:
-        """Shards give a `snapshot` that has only their schema."""
         super().__init__(answer)
         self._snapshot, self._reading, self._catalogue = snapshot, reading, catalogue
         self._understood: Understanding | None = None

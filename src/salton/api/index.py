@@ -11,14 +11,14 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
-from salton.api.commits import DEFAULT_MEMORY
+from salton.api.commits import DEFAULT_MEMORY, Commits
 from salton.api.description import describe
 from salton.api.reviewing import Reviewing
 from salton.errors import IndexExistsError, IndexLockedError, IndexNotFoundError, InputError
 from salton.indexing.fingerprint import fingerprint
 from salton.indexing.optimize import log
 from salton.ingest.options import ReadOptions
-from salton.schema.fields import ID, new_schema
+from salton.schema.fields import ID, Schema, decode_schema, new_schema
 from salton.schema.settings import Settings, agreeing_schema, has_only_moved_model, lasting
 from salton.storage.folder import Folder, absolute
 from salton.storage.manifest import Manifest
@@ -56,7 +56,9 @@ class Index(Reviewing):
             raise InputError(f"an index is the path of a folder, not {path!r:.60}")
         self.path = absolute(Path(path))
         self._timeout, self._memory = timeout, memory
-        super().__init__(Folder(self.path), memory)
+        self._folder = Folder(self.path)
+        self._commits = Commits(self._folder, memory)
+        super().__init__(self._commits.searcher, self._commits.searcher)
         self._remove: weakref.finalize[Any, Any] | None = None
 
     @classmethod
@@ -144,6 +146,9 @@ class Index(Reviewing):
 
     def __repr__(self) -> str:
         return f"Index({str(self.path)!r})"
+
+    def _schema(self) -> Schema:
+        return decode_schema(self._commits.manifest().schema)
 
     def __len__(self) -> int:
         return self._folder.read_any().documents

@@ -1,29 +1,30 @@
-"""What only a single index can be asked. Each method imports what it needs when it is called."""
+"""What is always answered in this process. Each method imports what it needs when it is called."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from salton.api.commits import Commits
-from salton.api.verbs import Verbs
+from salton.api.verbs import Answering, Verbs
 from salton.query.tree import Query
-from salton.schema.fields import Schema, decode_schema
-from salton.storage.folder import Folder
+from salton.schema.fields import Schema
 
 if TYPE_CHECKING:
     from salton.api.results import Results
+    from salton.api.searcher import Searcher
     from salton.api.tools.browse.related import Related
     from salton.api.tools.browse.steps import Browsing
     from salton.query.filters import Where
 
 
 class Queries(Verbs):
-    """The half of `Index` that only reads documents."""
+    """All that only reads documents."""
 
-    def __init__(self, folder: Folder, memory: int) -> None:
-        self._folder, self._commits = folder, Commits(folder, memory)
-        super().__init__(self._commits.searcher)
+    def __init__(self, searcher: Callable[[], Answering], own: Callable[[], "Searcher"]) -> None:
+        """They differ on a cluster, where `searcher` has the workers answer."""
+        super().__init__(searcher)
+        self._own_searcher = own
 
     def _schema(self) -> Schema:
-        return decode_schema(self._commits.manifest().schema)
+        raise NotImplementedError
 
     def export_tables(
         self,
@@ -57,16 +58,16 @@ class Queries(Verbs):
 
         if dialect is not None:
             hits, where = self.match(hits or "*", where=where, dialect=dialect), None  # type: ignore[arg-type]
-        return browse(self._commits.searcher(), hits, where, groups, path)
+        return browse(self._own_searcher(), hits, where, groups, path)
 
     def terms(self, id: Any, *, where: "Where" = None) -> dict[str, int]:
         """A document's terms with their counts, commonest first. Synonyms count as one."""
         from salton.api.tools.browse.terms import terms_of
 
-        return terms_of(self._commits.searcher(), id, where)
+        return terms_of(self._own_searcher(), id, where)
 
     def related(self, term: str, k: int = 10, *, where: "Where" = None) -> list["Related"]:
         """The terms that share most of their documents with a term."""
         from salton.api.tools.browse.related import related
 
-        return related(self._commits.searcher().snapshot, term, k, where)
+        return related(self._own_searcher().snapshot, term, k, where)

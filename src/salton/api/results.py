@@ -7,7 +7,7 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from salton.api.answers import NOT_ACROSS_SHARDS, Answer, SnapshotAnswer, Work
+from salton.api.answers import SnapshotAnswer, Work
 from salton.api.display import notebook, tables
 from salton.errors import QueryError
 from salton.ingest.formats.cells import field_value
@@ -104,7 +104,7 @@ class Results(Sequence[Hit]):
 
     __slots__ = ("_answer", "_given_ids", "_highlighting", "_ids", "_page")
 
-    def __init__(self, answer: Answer) -> None:
+    def __init__(self, answer: SnapshotAnswer) -> None:
         self._answer = answer
         self._ids: list[Any] | None = None
         self._given_ids: list[Any] | None = None
@@ -208,6 +208,4 @@ class Results(Sequence[Hit]):
 
 def local_answer(results: Results) -> SnapshotAnswer:
     """For the tools that read the index behind some results."""
-    if not isinstance(results._answer, SnapshotAnswer):
-        raise QueryError(NOT_ACROSS_SHARDS)
-    return results._answer
+    return results._answer.local()

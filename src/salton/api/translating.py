@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from salton.api.request import Request
-from salton.api.searcher import Searcher
 from salton.api.tools.suggest import complete
 from salton.errors import QueryError, TranslationWarning
 from salton.query.dialects import AUTO
@@ -16,7 +15,7 @@ from salton.query.dialects.recognition import dialect_of
 from salton.query.dialects.translation import translate
 from salton.query.filters import Where
 from salton.query.thesaurus.stored import thesaurus_of
-from salton.query.tree import In, Present, Query
+from salton.query.tree import Query
 from salton.schema.fields import VALUES
 from salton.search.boolean.expansion import Expansion, expanded_terms
 from salton.search.planner import as_tree
@@ -39,8 +38,6 @@ class _Records:
         return self._searcher.count(Request("count", query, where=self._where))
 
     def holds(self, field: str) -> bool:
-        if not isinstance(self._searcher, Searcher):
-            return self.count(In(field, Present())) > 0
         # The lexicon tells, and no list is read.
         snapshot = self._searcher.snapshot
         values = Expansion(snapshot.schema.fields[field].tag(VALUES), "*", None)

@@ -43,7 +43,7 @@ class Answering(Protocol):
     """A searcher of one commit, or of all shards."""
 
     log: Callable[[Sequence[Any]], None] | None
-    snapshot: "Snapshot"  # That of shards has only their schema and thesaurus.
+    snapshot: "Snapshot"
 
     def answer(self, request: Request) -> "Results": ...
     def find(self, request: Request) -> "Findings": ...

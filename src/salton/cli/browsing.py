@@ -5,8 +5,7 @@ from pathlib import Path
 
 import click
 
-import salton
-from salton.cli import options
+from salton.cli import options, shards
 from salton.cli.app import app
 from salton.cli.documents import typed_id
 
@@ -49,7 +48,7 @@ def browse(
         raise click.UsageError(f"{'--ranked' if ranked else '-k'} needs a QUERY")
     if ranked and dialect:
         raise click.UsageError("--dialect is for Boolean queries, and not for --ranked")
-    with salton.Index.open(path) as index:
+    with shards.opened(path) as index:
         if query is None:
             step = index.browse(where=where, groups=groups, path=steps)
         else:
@@ -69,7 +68,7 @@ def terms(path: Path, typed: str, k: int | None, where: options.Where, form: str
     """List a document's terms, and how often each comes."""
     from salton.cli.output.tables import write_table
 
-    with salton.Index.open(path) as index:
+    with shards.opened(path) as index:
         counts = index.terms(typed_id(index, typed), where=where)
     write_table(("term", "count"), list(counts.items())[:k], form)
 
@@ -87,7 +86,7 @@ def related(path: Path, words: tuple[str, ...], k: int, where: options.Where, fo
     """
     from salton.cli.output.tables import write_table
 
-    with salton.Index.open(path) as index:
+    with shards.opened(path) as index:
         found = index.related(" ".join(words), k, where=where)
     rows = [each._replace(score=round(each.score, 4)) for each in found]
     write_table(("term", "score", "documents"), rows, form)

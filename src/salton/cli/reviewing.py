@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-import salton
-from salton.cli import options
+from salton.cli import options, shards
 from salton.cli.app import app
 from salton.cli.documents import typed_id
 
@@ -41,7 +40,7 @@ def dedupe(
 
     if listing and uncertain and form != "text":
         raise click.UsageError(f"--format {form} holds one list: give --list or --uncertain")
-    with salton.Index.open(path, timeout=timeout) as index:
+    with shards.opened(path, timeout=timeout) as index:
         found = index.dedupe(merge=merge, where=where)
     if listing or not (uncertain or form == "text"):
         rows = [
@@ -96,7 +95,7 @@ def _show_counts(found: "Duplicates", is_merged: bool) -> None:
 def decide(path: Path, ids: tuple[str, str], answer: str, timeout: float) -> None:
     """Say whether two records are one work. Every later dedupe keeps to the answer."""
     same = {"same": True, "different": False}.get(answer)
-    with salton.Index.open(path, timeout=timeout) as index:
+    with shards.opened(path, timeout=timeout) as index:
         index.decide(typed_id(index, ids[0]), typed_id(index, ids[1]), same)
 
 
@@ -108,7 +107,7 @@ def unmerge(path: Path, ids: tuple[str, ...], timeout: float) -> None:
     """Take apart the merges that hold these records, and keep these records apart."""
     from salton.cli.output.terminal import counted, show
 
-    with salton.Index.open(path, timeout=timeout) as index:
+    with shards.opened(path, timeout=timeout) as index:
         restored = index.unmerge([typed_id(index, typed) for typed in ids])
     show(f"Brought back {counted(restored, 'record')}.")
 
@@ -120,7 +119,7 @@ def imports(path: Path, form: str) -> None:
     """List the files of library records that were indexed, with their databases and dates."""
     from salton.cli.output.tables import write_table
 
-    with salton.Index.open(path) as index:
+    with shards.opened(path) as index:
         rows = [
             (each.number, each.source, each.file, each.searched, len(each.ids))
             for each in index.imports()
@@ -157,7 +156,7 @@ def prisma(
         raise click.UsageError("give either a query or --strategy")
     if diagram and diagram.suffix.lower() != ".svg":
         raise click.UsageError("the name of the diagram ends in .svg")
-    with salton.Index.open(path) as index:
+    with shards.opened(path) as index:
         if strategy or (dialect and query):
             lines = options.lines_of(strategy) if strategy else [query or ""]
             counts = index.prisma(noted(index.strategy(lines, dialect=dialect)))

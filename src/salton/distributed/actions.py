@@ -15,25 +15,27 @@ from salton.api.results import local_answer
 from salton.api.searcher import Searcher
 from salton.errors import QueryError
 from salton.models import Model
-from salton.query.filters import Where
 from salton.schema.fields import KnownField, Schema
 from salton.search.collect.buckets import Bucket
 from salton.search.collect.groups import Groups, Values
 from salton.search.collect.orders import Key, read_keys, values_of
 from salton.search.collect.sorting import Ordering
-from salton.search.collect.streaming import stream_documents
 from salton.search.ranked.ranking import Ranking
-from salton.search.ranked.stems import document_frequencies
 from salton.search.scorer import Scorer
-from salton.search.spellings import OwnSpellings
 from salton.search.steering import Steering
-from salton.search.wall import locate, wall_of
 from salton.search.weighting.scope import Scope
 from salton.search.weighting.statistics import OwnStatistics, Statistics
 from salton.search.weighting.weights import Weighting, Weights
-from salton.segment.lexicon import MISSING
-from salton.segment.lookup import global_documents, ids_of
-from salton.segment.reader import Bitmap, Snapshot, bitmap_of, set_bits
+from salton.segment.lookup import global_documents
+from salton.segment.numbering import Hits
+from salton.segment.reader import Bitmap, Snapshot, set_bits
+
+
+class NotSharedError(QueryError):
+    """The shards cannot answer this one by one."""
+
+    def __init__(self, *_: object) -> None:
+        super().__init__("this cannot be shared out among shards")
 
 
 class GlobalStatistics(Statistics):
@@ -41,10 +43,7 @@ class GlobalStatistics(Statistics):
 
     def holders(self, stems: Collection[str]) -> list[int]:
         if not all(stem in self._counts for stem in stems):
-            raise QueryError(
-                "this model weighs documents by the rarity of all their words, which a shard does "
-                "not know; a SMART triple for documents cannot end in tc there"
-            )
+            raise NotSharedError  # The model weighs a document by the rarity of all its words.
         return super().holders(stems)
 
 
@@ -77,11 +76,10 @@ def _weightings(*columns: Any) -> list[Weighting]:
 class Best(NamedTuple):
     """A shard's first hits for some queries, one query after another."""
 
-    sizes: list[int]
+    sizes: NDArray[np.int64]
     scores: NDArray[np.float64]
-    ids: list[Any]
-    opened: list[int]
-    scanned: list[int]
+    hits: Hits
+    progress: NDArray[np.int64]  # For each query, the clusters opened and the documents scanned.
     clusters: int
     # A query that is narrowed, sorted or collapsed comes alone.
     sort_values: Sequence[Sequence[Any]] = ()  # For each key of the order.
@@ -90,19 +88,6 @@ class Best(NamedTuple):
 
 # How many hits are this shard's alone, and the keys of the groups that other shards may share.
 Tally = tuple[int, list[bytes]]
-
-
-def holders(stems: list[str], searcher: Searcher) -> tuple[int, int, list[int]]:
-    snapshot = searcher.snapshot
-    return snapshot.documents, snapshot.words, document_frequencies(snapshot, stems)
-
-
-def spellings(words: list[str], where: Where, searcher: Searcher) -> list[str]:
-    return OwnSpellings(searcher.snapshot, where).listed(words)
-
-
-def forms(words: Collection[str], where: Where, searcher: Searcher) -> dict[str, set[str]]:
-    return OwnSpellings(searcher.snapshot, where).forms(words)
 
 
 def statistics(stems: list[str], searcher: Searcher) -> Statistics:
@@ -125,22 +110,20 @@ def best(
     return _best_of(request, rankings, snapshot, snapshot.clusters)
 
 
-def nearest(request: Request, searcher: Searcher) -> Best:
-    answer = local_answer(searcher.answer(request))
-    return _best_of(request, [answer.ranking], searcher.snapshot, answer.scorer.clusters)
+def answer(request: Request, searcher: Searcher) -> Best:
+    own = local_answer(searcher.answer(request))
+    return _best_of(request, [own.ranking], searcher.snapshot, own.scorer.clusters)
 
 
 def _best_of(
     request: Request, rankings: Sequence[Ranking | Ordering], snapshot: Snapshot, clusters: int
 ) -> Best:
     hits = np.concatenate([ranking.hits for ranking in rankings])
-    progress = [ranking.progress for ranking in rankings]
     found = Best(
-        [len(ranking.hits) for ranking in rankings],
+        np.array([len(ranking.hits) for ranking in rankings], np.int64),
         np.concatenate([ranking.scores for ranking in rankings]),
-        ids_of(snapshot, hits),
-        [each.clusters_opened for each in progress],
-        [each.documents_scanned for each in progress],
+        hits,
+        np.array([ranking.progress[:2] for ranking in rankings], np.int64),
         clusters,
     )
     if not request.is_steered:
@@ -205,15 +188,3 @@ def ranges(
 
 def count(request: Request, searcher: Searcher) -> int:
     return searcher.count(request)
-
-
-def page(request: Request, start: int, size: int, searcher: Searcher) -> list[dict[str, Any]]:
-    snapshot = searcher.snapshot
-    places = set_bits(searcher.plan(request).find().bitmap)[start : start + size]
-    return list(stream_documents(snapshot, bitmap_of(places, snapshot.bitmap_words)))
-
-
-def documents(ids: list[Any], where: Where, searcher: Searcher) -> list[dict[str, Any] | None]:
-    snapshot = searcher.snapshot
-    hits = locate(snapshot, ids, wall_of(snapshot, where))[:, 0].tolist()
-    return [None if hit == MISSING else snapshot.document(hit) for hit in hits]

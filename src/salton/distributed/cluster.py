@@ -1,5 +1,7 @@
 """Where jobs run: on a Dask cluster, which schedules and retries them, or else in this process."""
 
+import asyncio
+import logging
 import pickle
 import time
 from abc import ABC, abstractmethod
@@ -7,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import zip_longest
+from itertools import cycle, islice
 from typing import Any, TypeVar
 from uuid import uuid4
 
@@ -15,6 +17,7 @@ from salton.errors import ClusterError, InputError, QueryError, SaltonError, req
 from salton.jit.threads import cores, workers
 
 Result = TypeVar("Result")
+Jobs = Sequence[Callable[[], Result]]
 Finished = Callable[[int], None]
 
 _RETRIES = 2
@@ -23,36 +26,31 @@ _TRANSFER_SECONDS = 120
 
 
 class Cluster(ABC):
+    has_workers = True  # If not, sharing out a query would gain nothing.
+
     @abstractmethod
     def threads(self) -> int:
         """How many jobs can run at once."""
 
     @abstractmethod
-    def run(
-        self,
-        jobs: Sequence[Callable[[], Result]],
-        finished: Finished | None = None,
-        places: Sequence[int] = (),
-    ) -> list[Result]:
-        """Every job's result, or an error. A job may run twice, even at the same time.
+    def run(self, jobs: Jobs[Result], finished: Finished | None = None) -> list[Result]:
+        """Every job's result, or an error. A job may run twice, even at the same time."""
 
-        `places` asks for one of the `threads` for each job. Another takes over if that is lost.
-        """
+    def ask(self, jobs: Jobs[Result]) -> list[Result]:
+        """Like `run`, without delay. Each place in the list keeps to one worker, if it can."""
+        return self.run(jobs)
 
     @abstractmethod
     def close(self) -> None: ...
 
 
 class ThisProcess(Cluster):
+    has_workers = False
+
     def threads(self) -> int:
         return cores()
 
-    def run(
-        self,
-        jobs: Sequence[Callable[[], Result]],
-        finished: Finished | None = None,
-        places: Sequence[int] = (),
-    ) -> list[Result]:
+    def run(self, jobs: Jobs[Result], finished: Finished | None = None) -> list[Result]:
         results = []
         with workers(min(cores(), len(jobs))) as pool:
             for result in pool.map(lambda job: job(), jobs):
@@ -71,6 +69,23 @@ def _perform(job: bytes) -> bytes | SaltonError:
         return pickle.dumps(pickle.loads(job)())
     except (InputError, QueryError) as refusal:  # Another try would end the same way.
         return refusal
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    return record.levelno > logging.INFO or _salton_job.__name__ not in record.getMessage()
+
+
+async def _salton_job(job: bytes, dask_worker: Any) -> bytes | SaltonError:
+    """`Client.run` calls this in a worker's event loop, which the job must not hold up."""
+    logging.getLogger("distributed.worker").addFilter(_is_news)  # Or it logs every query.
+    return await asyncio.get_running_loop().run_in_executor(dask_worker.executor, _perform, job)
+
+
+def _unpacked(answers: list[Any]) -> list[Any]:
+    for answer in answers:
+        if isinstance(answer, SaltonError):
+            raise answer
+    return list(map(pickle.loads, answers))
 
 
 class Dask(Cluster):
@@ -122,33 +137,49 @@ class Dask(Cluster):
         with self._reporting():
             return len(self._worker_of_each_thread())
 
-    def run(
-        self,
-        jobs: Sequence[Callable[[], Result]],
-        finished: Finished | None = None,
-        places: Sequence[int] = (),
-    ) -> list[Result]:
+    def run(self, jobs: Jobs[Result], finished: Finished | None = None) -> list[Result]:
+        return _unpacked(self._scheduled(list(map(pickle.dumps, jobs)), finished))
+
+    def ask(self, jobs: Jobs[Result]) -> list[Result]:
+        """Dask sends tasks only every 10 ms. `Client.run` goes at once, but never tries again."""
         packed = list(map(pickle.dumps, jobs))
+        with self._reporting():
+            chosen = list(islice(cycle(self._worker_of_each_thread()), len(packed)))
+            answers = self._client.sync(self._directly, packed, chosen)
+        if failed := [place for place, answer in enumerate(answers) if answer is None]:
+            again = self._scheduled([packed[place] for place in failed], None)
+            for place, answer in zip(failed, again, strict=True):
+                answers[place] = answer
+        return _unpacked(answers)
+
+    async def _directly(self, jobs: list[bytes], chosen: list[str]) -> list[Any]:
+        """None stands for a job that failed, or whose worker has left the cluster."""
+        run = partial(self._client.run, _salton_job, on_error="ignore", asynchronous=True)
+        calls = {
+            asyncio.ensure_future(run(job, workers=[worker])): worker
+            for job, worker in zip(jobs, chosen, strict=True)
+        }
+        waiting = set(calls)
+        try:
+            while waiting and (waiting := (await asyncio.wait(waiting, timeout=_POLL_SECONDS))[1]):
+                present = await self._client.nthreads(asynchronous=True)
+                waiting = {call for call in waiting if calls[call] in present}
+            return [call.result().get(calls[call]) if call.done() else None for call in calls]
+        finally:
+            for call in calls:
+                call.cancel()
+
+    def _scheduled(self, jobs: list[bytes], finished: Finished | None) -> Any:
         futures: list[Any] = []
+        submit = partial(self._client.submit, _perform, retries=_RETRIES)
         try:
             with self._reporting():
-                slots = self._worker_of_each_thread()
-                chosen = [slots[place % len(slots)] for place in places]
-                for job, worker in zip_longest(packed, chosen):
-                    futures.append(self._submit(job, worker))
-                answers = self._gathered(futures, finished)
+                self._worker_of_each_thread()
+                futures.extend(submit(job, key=f"salton-{uuid4().hex}") for job in jobs)
+                return self._gathered(futures, finished)
         finally:
             for future in futures:  # A traceback that holds them must not keep their jobs going.
                 future.release()
-        for answer in answers:
-            if isinstance(answer, SaltonError):
-                raise answer
-        return list(map(pickle.loads, answers))
-
-    def _submit(self, job: bytes, worker: str | None) -> Any:
-        place = {"workers": [worker], "allow_other_workers": True} if worker else {}
-        key = f"salton-{uuid4().hex}"
-        return self._client.submit(_perform, job, key=key, retries=_RETRIES, **place)
 
     def _gathered(self, futures: list[Any], finished: Finished | None) -> Any:
         gather = partial(self._client.gather, futures, asynchronous=True)
@@ -177,4 +208,6 @@ class Dask(Cluster):
 def connect(scheduler: Any, timeout: float) -> Cluster:
     if not isinstance(timeout, int | float) or not timeout >= 0:
         raise InputError(f"timeout is a number of seconds, not {timeout!r}")
+    if isinstance(scheduler, Cluster):
+        return scheduler
     return ThisProcess() if scheduler is None else Dask(scheduler, timeout)

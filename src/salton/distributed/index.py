@@ -1,5 +1,6 @@
 """The public face of a sharded index."""
 
+import os
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from functools import partial
@@ -8,65 +9,71 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from salton.api.index import Index
-from salton.api.verbs import Verbs
+from salton.api.queries import Queries
+from salton.api.searcher import Searcher
+from salton.api.updating import Changes
+from salton.api.verbs import Answering
 from salton.distributed.building import build
 from salton.distributed.cluster import Cluster, connect
-from salton.distributed.layout import read_layout, shard_of, shard_path
-from salton.distributed.searching import ShardSearcher
-from salton.distributed.shard import Address, check, forget, schema_digest
+from salton.distributed.joining import Shards
+from salton.distributed.layout import read_layout, shard_of
+from salton.distributed.searching import ClusterSearcher
+from salton.distributed.shard import forget, require_fingerprint
 from salton.distributed.upgrading import upgrade_shards
+from salton.distributed.view import View
 from salton.distributed.writing import ShardedChanges, changing
 from salton.errors import InputError
 from salton.indexing.fingerprint import fingerprint
 from salton.indexing.sources import Progress
 from salton.indexing.writer import Added
+from salton.ingest.duplicates.matching import Duplicates, find_duplicates
 from salton.ingest.finding import Paths
+from salton.ingest.formats.thesauri import as_thesaurus
 from salton.ingest.options import ReadOptions, checked
 from salton.ingest.syncing import Report
 from salton.query.filters import Where
 from salton.query.thesaurus import THESAURUS
+from salton.query.thesaurus.stored import encoded
 from salton.schema.embedding.record import Embed
-from salton.schema.fields import Schema, new_schema
+from salton.schema.fields import Schema, decode_schema, new_schema
 from salton.schema.settings import Settings, agreeing_schema, lasting
-from salton.segment.reader import Snapshot
+from salton.storage.folder import SHARD_LIST
 
 _TIMEOUT = 60.0
 _MEMORY = 2**30
 _SHARED = "format_version", "language", "stopwords", "fields", "embedding", "thesaurus"
 
 
+_REVIEW = "decide", "unmerge", "imports", "new_since", "prisma"
+_FOR_A_REVIEW = "export the hits, and review them in an index of their own"
+
+
 class _NotAcrossShardsError(InputError, AttributeError):
     pass
 
 
-class _Shards:
-    """The shards of one build. `folder` has no links, so that results stay with their build."""
-
-    def __init__(self, folder: Path, cluster: Cluster, progress: Progress | None = None) -> None:
-        self.folder, self.layout, self._cluster = folder, read_layout(folder), cluster
-        self.paths = [shard_path(folder, number) for number in range(self.layout.shards)]
-        upgrade_shards(self.paths, cluster, progress)
-        self.first = Index.open(self.paths[0])
-        self._latest: tuple[object, ShardSearcher] | None = None
-
-    def searcher(self) -> ShardSearcher:
-        """The first shard's latest commit has the schema and the thesaurus of all."""
-        snapshot = self.first._searcher().snapshot
-        if (latest := self._latest) is None or latest[0] is not snapshot:
-            schema, file = snapshot.schema, snapshot.attachments.get(THESAURUS)
-            analysis = schema_digest(schema), schema.language, fingerprint(schema.language)
-            address = Address(self.folder, self.layout, *analysis, file.path.name if file else None)
-            blank = Snapshot(schema, (), {THESAURUS: file} if file else {})
-            self._latest = latest = snapshot, ShardSearcher(self._cluster, address, blank)
-        return latest[1]
-
-    def close(self) -> None:
-        forget(self.folder, self.layout)
-        self._latest = None
-        self.first.close()
+def _identity(file: str) -> object:
+    try:
+        status = os.stat(file)  # noqa: PTH116
+    except OSError:
+        return None
+    return status.st_ino, status.st_mtime_ns
 
 
-class ShardedIndex(Verbs):
+def _opened(path: Path, cluster: Cluster, progress: Progress | None = None) -> Shards:
+    """Links are followed now, so that results stay with their build."""
+    shards = Shards(folder := path.resolve(), read_layout(folder))
+    upgrade_shards(shards.paths, cluster, progress)
+    shards.commits[0].manifest()
+    return shards
+
+
+def _check(path: Path, language: str, clients_fingerprint: str) -> None:
+    require_fingerprint(language, clients_fingerprint)
+    Index(path).check()
+
+
+class ShardedIndex(Queries):
     """Shards that answer as one index would: the same ids, scores and order.
 
     Its methods are those of `Index`, which documents them.
@@ -84,17 +91,26 @@ class ShardedIndex(Verbs):
         """Use `build` or `open`."""
         self.path, self._cluster, self._timeout, self._memory = path, cluster, timeout, memory
         self.report = Report()  # What `build` added and skipped.
-        self._opened = _Shards(path.resolve(), cluster, progress)
-        super().__init__(lambda: self._current().searcher())
+        self._listing = str(path / SHARD_LIST)
+        self._build, self._opened = _identity(self._listing), _opened(path, cluster, progress)
+        self._shared: ClusterSearcher | None = None
+        super().__init__(self._sharing if cluster.has_workers else self._whole, self._whole)
 
-    def _current(self) -> _Shards:
+    def _current(self) -> Shards:
         """The shards that the path leads to now, as a link may have been pointed elsewhere."""
-        opened, folder = self._opened, self.path.resolve()
-        if folder == opened.folder:
-            return opened
-        self._opened = current = _Shards(folder, self._cluster)
-        opened.close()
-        return current
+        if (build := _identity(self._listing)) != self._build:
+            forget(self._opened.paths)
+            self._opened, self._build = _opened(self.path, self._cluster), build
+        return self._opened
+
+    def _whole(self) -> Searcher:
+        return self._current().whole().searcher
+
+    def _sharing(self) -> Answering:
+        whole, shared = self._current().whole(), self._shared
+        if shared is None or shared.whole is not whole.searcher:
+            self._shared = shared = ClusterSearcher(View(self._cluster, whole))
+        return shared
 
     @property
     def shards(self) -> list[Path]:
@@ -164,7 +180,9 @@ class ShardedIndex(Verbs):
 
     def close(self) -> None:
         """Let go of the files, and of the scheduler unless the client was the caller's own."""
+        forget(self._opened.paths)
         self._opened.close()
+        self._shared = None
         self._cluster.close()
 
     def __enter__(self) -> Self:
@@ -177,7 +195,7 @@ class ShardedIndex(Verbs):
         return f"ShardedIndex({str(self.path)!r})"
 
     def _schema(self) -> Schema:
-        return self._current().first._schema()
+        return decode_schema(self._current().commits[0].manifest().schema)
 
     def __len__(self) -> int:
         return sum(len(Index(path)) for path in self.shards)
@@ -185,7 +203,7 @@ class ShardedIndex(Verbs):
     @property
     def id_type(self) -> type | None:
         """The type of the ids, `str` or `int`, or None if no document has decided it."""
-        return self._current().first.id_type
+        return Index(self.shards[0]).id_type
 
     # Writing. Bad input changes no shard. Each shard then commits by itself, so if a call is cut
     # short, make it again.
@@ -206,6 +224,11 @@ class ShardedIndex(Verbs):
         with self._changing() as changes:
             return changes.delete(ids, where=where)
 
+    def update(self, changes: Changes | Iterable[Changes], *, where: Where = None) -> int:
+        """Change some keys of documents. Each shard commits by itself."""
+        with self._changing() as transaction:
+            return transaction.update(changes, where=where)
+
     def sync(
         self,
         paths: Paths,
@@ -216,11 +239,22 @@ class ShardedIndex(Verbs):
     ) -> Report:
         """Add files, and delete what PubMed's withdraw. Each shard commits by itself."""
         with self._changing(progress) as changes:
-            return changes.sync(paths, options, allow_empty)
+            return changes.sync(paths, options, self, allow_empty)
 
     def set_thesaurus(self, source: str | PathLike[str] | Iterable[Any] | None) -> None:
         """Replace the thesaurus, in one commit. The first shard holds it for all."""
-        self._current().first.set_thesaurus(source)
+        data = None if source is None else encoded(as_thesaurus(source))
+        with self._changing() as changes:
+            changes.attach(THESAURUS, data)
+
+    def dedupe(self, *, merge: bool = False, where: Where = None) -> Duplicates:
+        """Find the records that describe one work. They cannot be merged across shards."""
+        if merge:
+            raise InputError(
+                f"records cannot be merged across shards; {_FOR_A_REVIEW}. To keep only the "
+                "latest version of each record, index with --replace"
+            )
+        return find_duplicates(self.stream(where=where), {})
 
     def shard_of(self, id: Any) -> Path:
         """The folder of the one shard that may hold an id."""
@@ -239,14 +273,15 @@ class ShardedIndex(Verbs):
 
     def check(self) -> None:
         """Verify every byte of every shard, and that the shards belong together."""
-        address = self._current().searcher().address
-        self._cluster.run([partial(check, address, at) for at in range(address.layout.shards)])
+        language = self._schema().language
+        analysis = language, fingerprint(language)
+        self._cluster.run([partial(_check, path, *analysis) for path in self.shards])
+        self._whole()
 
     if not TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any:
             if name.startswith("_") or not hasattr(Index, name):
                 raise AttributeError(f"'ShardedIndex' object has no attribute {name!r}")
-            raise _NotAcrossShardsError(
-                f"{name} does not work across shards; each of `shards` is an index of its own"
-            )
+            advice = _FOR_A_REVIEW if name in _REVIEW else "each shard is an index of its own"
+            raise _NotAcrossShardsError(f"{name} does not work across shards; {advice}")

@@ -20,6 +20,8 @@ from salton.storage.folder import MANIFEST, SHARD_LIST
 from salton.storage.manifest import FORMAT_VERSION
 
 LABEL = "shard"
+# The number of a shard's last commit through the sharded index, which admits only its own ids.
+ROUTED = "routed"
 
 
 class ShardManifest(msgspec.Struct, frozen=True):

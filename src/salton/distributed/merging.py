@@ -1,65 +1,98 @@
 """The shards' first hits, merged into the order that one index would give."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, pairwise
-from typing import Any
+from itertools import chain, repeat
+from typing import Any, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from salton.distributed.actions import Best
+from salton.distributed.view import View
+from salton.jit.arena import spend
+from salton.jit.compiler import entry
+from salton.jit.spans import F64, I64, Records
 from salton.search.collect.orders import Key, in_order_of
-
-# The fields of `Work`, and a query's scores, ids and work. Plain tuples are quicker in bulk.
-Counts = tuple[int, int, int]
-Merged = tuple[NDArray[np.float64], list[Any], Counts]
-
-
-def _work(parts: list[Best]) -> Iterator[Counts]:
-    opened = np.sum([part.opened for part in parts], axis=0).tolist()
-    scanned = np.sum([part.scanned for part in parts], axis=0).tolist()
-    clusters = sum(part.clusters for part in parts)
-    return zip(opened, [clusters] * len(opened), scanned, strict=True)
+from salton.search.ranked.ranking import Ranking
+from salton.segment.handle import Handle
+from salton.segment.lexicon import compare_keys, key_at
+from salton.segment.lookup import ids_of
+from salton.segment.numbering import Hits
 
 
-def by_score(parts: list[Best], start: int, stop: int | None) -> Iterator[Merged]:
+def _counters(parts: list[Best]) -> Iterator[tuple[int, ...]]:
+    """For each query its `Progress`, and then the number of clusters."""
+    opened, scanned = np.sum([part.progress for part in parts], axis=0).T.tolist()
+    return zip(opened, scanned, repeat(True), repeat(sum(part.clusters for part in parts)))
+
+
+@entry
+def _merge_shard(
+    arena: I64,
+    segments: Records[Handle],
+    id_tag: int,
+    sizes: I64,
+    scores: F64,
+    hits: I64,
+    held: I64,
+    best_scores: F64,
+    best_hits: I64,
+) -> int:
+    """Merge a shard's hits for each query into that query's row, of which `held` are in use.
+
+    Both are in order, by score and then by id. Going from the worst end, it works in place.
+    """
+    width, first = len(best_hits) // len(sizes), 0
+    for query in range(len(sizes)):
+        spend(arena, width)
+        row_scores, row_hits = best_scores[query * width :], best_hits[query * width :]
+        old, new = held[query] - 1, sizes[query] - 1
+        while new >= 0:
+            score, hit, target = scores[first + new], hits[first + new], old + new + 1
+            is_better = old >= 0 and score > row_scores[old]
+            if old >= 0 and score == row_scores[old]:
+                other = key_at(segments, id_tag, row_hits[old])
+                is_better = compare_keys(key_at(segments, id_tag, hit), other) < 0
+            if is_better:
+                score, hit, old = row_scores[old], row_hits[old], old - 1
+            else:
+                new -= 1
+            if target < width:
+                row_scores[target], row_hits[target] = score, hit
+        held[query] = min(held[query] + sizes[query], width)
+        first += sizes[query]
+    return 0
+
+
+def by_score(view: View, parts: list[Best], start: int, stop: int | None) -> list[Ranking]:
     """For each query, its hits from `start` to `stop`."""
-    scores = np.concatenate([part.scores for part in parts])
-    ids = np.fromiter(chain.from_iterable(part.ids for part in parts), object, len(scores))
-    sizes = np.array([part.sizes for part in parts])
-    queries = np.repeat(np.tile(np.arange(sizes.shape[1]), len(parts)), sizes.ravel())
-    # Complex numbers sort by their real part first, and a stable sort merges the shards' runs.
-    keys = queries - 1j * scores
-    order = keys.argsort(kind="stable")
-    keys, scores, listed = keys[order], scores[order], ids[order].tolist()
-    # A run of ties is in order already, unless it comes from more than one shard.
-    homes = np.repeat(np.arange(len(parts)), sizes.sum(axis=1))[order]
-    edges = np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1], [True]]))
-    firsts, ends = (edges[:-1], edges[1:]) if len(keys) else (edges[:0], edges[:0])
-    bounds = np.concatenate([[0], sizes.sum(axis=0).cumsum()])
-    is_mixed = homes[firsts] != homes[ends - 1]
-    if stop is not None:
-        is_mixed &= firsts - bounds[queries[order[firsts]]] < min(stop, len(keys))
-    for first, end in zip(firsts[is_mixed].tolist(), ends[is_mixed].tolist(), strict=True):
-        listed[first:end] = sorted(listed[first:end])
-    for (first, end), work in zip(pairwise(bounds.tolist()), _work(parts), strict=True):
-        kept = slice(first + start, end if stop is None else min(end, first + stop))
-        yield scores[kept].copy(), listed[kept], work
+    most = int(np.sum([part.sizes for part in parts], axis=0).max())
+    shape = len(parts[0].sizes), most if stop is None else min(most, stop)
+    scores, hits = np.empty(shape), cast(Hits, np.empty(shape, np.int64))
+    snapshot, held = view.snapshot, np.zeros(shape[0], np.int64)
+    for part, base in zip(parts, view.bases, strict=True):
+        own = part.sizes, part.scores, part.hits + base
+        snapshot.run(_merge_shard, snapshot.id_tag, *own, held, scores.ravel(), hits.ravel())
+    return [
+        Ranking(scores[query, start:end], hits[query, start:end], counters)
+        for query, (end, counters) in enumerate(zip(held.tolist(), _counters(parts), strict=True))
+    ]
 
 
-def by_keys(parts: list[Best], start: int, stop: int | None, keys: list[Key]) -> Merged:
+def by_keys(
+    view: View, parts: list[Best], start: int, stop: int | None, keys: list[Key]
+) -> Ranking:
     """The hits of one query that is sorted or collapsed.
 
     The first hit of one of the first groups is also among the first groups of its own shard.
     """
-    ids = [id for part in parts for id in part.ids]
+    hits = np.concatenate([part.hits + base for part, base in zip(parts, view.bases, strict=True)])
     by_key = zip(*(part.sort_values for part in parts), strict=True)
     values: list[Sequence[Any]] = [list(chain.from_iterable(own)) for own in by_key]
-    places = in_order_of(ids, values, keys)
+    places = in_order_of(ids_of(view.snapshot, hits), values, keys)
     if groups := [group for part in parts for group in part.groups]:
         firsts: dict[bytes | int, int] = {}
         for place in places:
             firsts.setdefault(place if groups[place] is None else groups[place], place)
         places = list(firsts.values())
     places, scores = places[start:stop], np.concatenate([part.scores for part in parts])
-    return scores[places], [ids[place] for place in places], next(_work(parts))
+    return Ranking(scores[places], hits[places], next(_counters(parts)))

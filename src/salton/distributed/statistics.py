@@ -5,23 +5,23 @@ from itertools import chain
 
 from salton.distributed import actions
 from salton.distributed.view import View
+from salton.search.ranked.stems import document_frequencies
 from salton.search.weighting.statistics import Statistics
 from salton.search.weighting.weights import Relative, Saturated, Weighting
 
 
 class SharedStatistics(Statistics):
-    """A round trip serves all the `expected` stems, so a batch of queries needs only one."""
+    """Document frequencies are read here, and for all the `expected` stems at once."""
 
     def __init__(self, view: View, expected: Iterable[str]) -> None:
         self._totals: dict[str, tuple[int, ...]] = {}
-        super().__init__(0, 0, self._totals)
+        super().__init__(view.snapshot.documents, view.snapshot.words, self._totals)
         self._view, self._holders = view, dict[str, int]()
         self._fetch_holders(list(set(expected)))
 
     def _fetch_holders(self, stems: list[str]) -> None:
-        documents, words, holders = zip(*self._view.ask(actions.holders, stems), strict=True)
-        self.documents, self.words = sum(documents), sum(words)
-        self._holders.update(zip(stems, map(sum, zip(*holders, strict=True)), strict=True))
+        frequencies = document_frequencies(self._view.snapshot, stems)
+        self._holders.update(zip(stems, frequencies, strict=True))
 
     def holders(self, stems: Collection[str]) -> list[int]:
         if not all(map(self._holders.__contains__, stems)):
@@ -29,7 +29,7 @@ class SharedStatistics(Statistics):
         return list(map(self._holders.__getitem__, stems))
 
     def _fetch_totals(self, stems: Collection[str]) -> None:
-        """These read the stems' whole lists, and so are left until a model needs them."""
+        """These read the stems' whole lists, so the workers count them, if a model asks."""
         if any(stem not in self._totals for stem in stems):
             new = list({*stems, *self._holders} - self._totals.keys())
             total = Statistics.total(self._view.ask(actions.statistics, new))
@@ -47,9 +47,7 @@ class SharedStatistics(Statistics):
     def for_shards(self, weightings: list[Weighting]) -> actions.GlobalStatistics:
         """What a shard needs beside the weightings, to score as the whole collection would."""
         needy = [each for each in weightings if type(each.curve) not in (Saturated, Relative)]
-        return self.of_stems(set(chain.from_iterable(each.weights for each in needy)))
-
-    def of_stems(self, stems: Collection[str]) -> actions.GlobalStatistics:
+        stems = set(chain.from_iterable(each.weights for each in needy))
         self._fetch_totals(stems)
         counts = {stem: self._totals[stem] for stem in stems}
         return actions.GlobalStatistics(self.documents, self.words, counts)

@@ -8,31 +8,30 @@ first still has the old ledger of files, so the same call made again completes t
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import cached_property
-from itertools import chain
 from pathlib import Path
 from typing import Any, cast
 
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from salton.api.commits import Commits
-from salton.api.index import Index
 from salton.api.transaction import Transaction
-from salton.distributed.layout import ShardManifest, shard_of, shard_path
-from salton.distributed.shard import require_label, schema_digest
+from salton.distributed.fitting import require_own, schema_digest
+from salton.distributed.joining import joined
+from salton.distributed.layout import ROUTED, ShardManifest, shard_of, shard_path
 from salton.errors import ClusterError
 from salton.indexing.ids import Numbering, check_types, listed_ids
-from salton.indexing.sources import Batch, Document, Progress, Source
+from salton.indexing.sources import Batch, Progress, Source
 from salton.indexing.writer import Added, Writer
 from salton.ingest import ledger
+from salton.ingest.duplicates.merges import Committed
 from salton.ingest.finding import Paths
 from salton.ingest.imports import label
 from salton.ingest.options import ReadOptions
 from salton.ingest.syncing import Report, sync
-from salton.query.filters import Where, filter_query
-from salton.query.thesaurus.boolean import expanded
 from salton.query.tree import In, Or, Prefix
 from salton.schema.fields import ID, Schema, decode_schema
+from salton.segment.reader import Snapshot
 from salton.storage.folder import Folder
 from salton.storage.lock import writer_lock
 from salton.storage.writing import writing
@@ -82,6 +81,8 @@ class _ShardWriter(Writer):
         self._settle()
         if self._has_new_schema():
             self._check_names()
+        if self.manifest() != self._base:
+            self.attach(ROUTED, b"%d" % (self._base.generation + 1))
 
 
 class _Router:
@@ -104,7 +105,7 @@ class _Router:
         if number not in self._writers:
             turn = self._held.enter_context(writing(self.folders[number], self._timeout))
             manifest, searcher = Commits(self.folders[number]).latest()
-            require_label(searcher.snapshot, self.path, self._layout, number)
+            require_own(searcher.snapshot, manifest, self.path, self._layout, number)
             share = self._memory // self._layout.shards
             writer = _ShardWriter(turn, manifest, searcher.snapshot.segments, share)
             self._held.push(lambda failure, *_: writer.abort() if failure else None)
@@ -138,6 +139,22 @@ class _Router:
         check_types(given := listed_ids(ids), self.schema)
         return sum(own.delete([given[row] for row in rows]) for own, rows in self._routed(given))
 
+    def _all_writers(self) -> list[_ShardWriter]:
+        return list(map(self.writer, range(self._layout.shards)))
+
+    def snapshot(self) -> Snapshot:
+        own = [writer.snapshot() for writer in self._all_writers()]
+        return joined(self.schema, own, own[0])
+
+    def delete_places(self, places: NDArray[Any]) -> int:
+        """Global documents of the `snapshot`."""
+        deleted = first = 0
+        for writer in self._all_writers():
+            end = first + 64 * sum(segment.bitmap_words for segment in writer.segments)
+            deleted += writer.delete_places(places[(first <= places) & (places < end)] - first)
+            first = end
+        return deleted
+
     def contains(self, ids: Iterable[Any]) -> list[bool]:
         given, held = listed_ids(ids), dict[int, bool]()
         for writer, rows in self._routed(given):
@@ -163,38 +180,17 @@ class _Router:
 
 
 class ShardedChanges(Transaction):
-    """It is also the index as it was when the changes began, which `sync` asks for."""
-
-    def __init__(self, router: _Router) -> None:
-        super().__init__(cast(Writer, router))
-        self._router = router
-
-    def delete(self, ids: Iterable[Any] | None = None, *, where: Where = None) -> int:
-        if ids is not None or where is None:
-            return super().delete(ids, where=where)
-        writers = list(map(self._router.writer, range(len(self._router.folders))))
-        where = expanded(writers[0].snapshot(), filter_query(where))  # It has the thesaurus.
-        return sum(Transaction(writer).delete(where=where) for writer in writers)
-
-    def sync(self, paths: Paths, options: ReadOptions, allow_empty: bool) -> Report:
+    def sync(
+        self, paths: Paths, options: ReadOptions, index: Committed, allow_empty: bool
+    ) -> Report:
         earlier = ledger.load(self).withdrawn
-        report = sync(self, paths, options, self, allow_empty, label(None, None))
+        report = sync(self, paths, options, index, allow_empty, label(None, None))
         # No import lists the further versions that a build kept, so their ids are searched for.
         new = [id for id in ledger.load(self).withdrawn if type(id) is str and id not in earlier]
         for start in range(0, len(new), _PREFIXES_AT_ONCE):
             prefixes = (Prefix(f"{id}~") for id in new[start : start + _PREFIXES_AT_ONCE])
             report.removed += self.delete(where=In((ID,), Or(tuple(prefixes))))
         return report
-
-    @cached_property
-    def _committed(self) -> list[Index]:
-        return [Index(folder.path) for folder in self._router.folders]
-
-    def get(self, id: Any) -> Document | None:
-        return self._committed[shard_of(id, len(self._committed))].get(id)
-
-    def stream(self) -> Iterator[Document]:
-        return chain.from_iterable(shard.stream() for shard in self._committed)
 
 
 @contextmanager
@@ -205,5 +201,5 @@ def changing(
     with writer_lock(folder, timeout), ExitStack() as held:
         router = _Router(folder, layout, held, timeout, memory)
         router.progress = progress
-        yield (changes := ShardedChanges(router))
+        yield (changes := ShardedChanges(cast(Writer, router)))
         changes._commit()

@@ -35,13 +35,9 @@ def listed_hit(hit: "Hit", asked: Listing) -> answers.Hit:
     return answers.Hit(hit.id, hit.score, document, shown, highlights)
 
 
-def _picture(results: "Results", most: int) -> answers.Picture | None:
+def _picture(results: "Results", most: int) -> answers.Picture:
     import numpy as np
 
-    from salton.api.answers import SnapshotAnswer
-
-    if not isinstance(results._answer, SnapshotAnswer):  # Shards have no one row of clusters.
-        return None
     needed = results.clusters_needed()
     width = max(-(-len(needed) // most), 1)
     cells = np.bincount(np.flatnonzero(needed) // width, minlength=-(-len(needed) // width))
