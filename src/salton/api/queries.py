@@ -1,15 +1,13 @@
-"""What is always answered in this process. Each method imports what it needs when it is called."""
+"""Browsing, and tables of terms. Each method imports what it needs when it is called."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from salton.api.verbs import Answering, Verbs
+from salton.api.verbs import Verbs
 from salton.query.tree import Query
 from salton.schema.fields import Schema
 
 if TYPE_CHECKING:
     from salton.api.results import Results
-    from salton.api.searcher import Searcher
     from salton.api.tools.browse.related import Related
     from salton.api.tools.browse.steps import Browsing
     from salton.query.filters import Where
@@ -17,11 +15,6 @@ if TYPE_CHECKING:
 
 class Queries(Verbs):
     """All that only reads documents."""
-
-    def __init__(self, searcher: Callable[[], Answering], own: Callable[[], "Searcher"]) -> None:
-        """They differ on a cluster, where `searcher` has the workers answer."""
-        super().__init__(searcher)
-        self._own_searcher = own
 
     def _schema(self) -> Schema:
         raise NotImplementedError

@@ -26,6 +26,7 @@ from salton.schema.fields import ID
 if TYPE_CHECKING:
     from salton.api.finding import Findings
     from salton.api.results import Results
+    from salton.api.searcher import Searcher
     from salton.api.tools.explain.explanation import Examined
     from salton.api.tools.explain.report import Explanation
     from salton.api.tools.lines import Lines
@@ -68,8 +69,9 @@ def _translated(searcher: Answering, request: Request) -> Request:
 class Verbs:
     """Each method makes a request, and hands it to the searcher of the latest commit."""
 
-    def __init__(self, searcher: Callable[[], Answering]) -> None:
-        self._searcher = searcher
+    def __init__(self, searcher: Callable[[], Answering], own: Callable[[], "Searcher"]) -> None:
+        """On a cluster, `searcher` has the workers answer. `own` always answers in this process."""
+        self._searcher, self._own_searcher = searcher, own
 
     def __contains__(self, id: Any) -> bool:
         return self.get(id) is not None
@@ -211,7 +213,7 @@ class Verbs:
         if ranked and find:
             raise QueryError("give ranked=True or find=True, not both")
         verb = "find" if find else "search" if ranked else "match"
-        return explain(self._searcher(), query, id, verb, options)
+        return explain(self._own_searcher(), query, id, verb, options)
 
     def complete(
         self, prefix: str, k: int | None = 10, *, field: str | None = None, where: "Where" = None
@@ -219,7 +221,7 @@ class Verbs:
         """`prefix` with its last word finished, in the `k` ways that most documents have."""
         from salton.api.tools.suggest import complete
 
-        return complete(self._searcher(), prefix, k, field, where)
+        return complete(self._own_searcher(), prefix, k, field, where)
 
     def suggest(self, text: str, *, ranked: bool = False, where: "Where" = None) -> str | None:
         """A query with its misspelt words corrected, or None if none seem so.
@@ -228,7 +230,7 @@ class Verbs:
         """
         from salton.api.tools.suggest import suggest
 
-        return suggest(self._searcher(), text, ranked, where)
+        return suggest(self._own_searcher(), text, ranked, where)
 
     @property
     def thesaurus(self) -> "Thesaurus | None":

@@ -7,7 +7,7 @@ from typing import Any
 from salton.api.request import Request
 from salton.api.results import Results
 from salton.api.searcher import Searcher
-from salton.api.tools.known import Traced
+from salton.api.tools.known import Study
 from salton.api.tools.lines import Lines
 from salton.distributed.view import View
 from salton.query.filters import Where
@@ -34,7 +34,7 @@ class SharedLines:
     def stream(self, number: int) -> Iterator[dict[str, Any]]:
         return self._own.stream(number)
 
-    def trace(self, number: int, studies: list[Any]) -> list[Traced]:
+    def trace(self, number: int, studies: list[Any]) -> list[Study]:
         return self._own.trace(number, studies)
 
     def results(self, number: int, request: Request) -> Results:

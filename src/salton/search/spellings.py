@@ -39,7 +39,7 @@ _USUAL_SPELLINGS = 64
 class Spellings(Protocol):
     """One snapshot, or several shards."""
 
-    snapshot: Snapshot  # That of shards has only their schema and thesaurus.
+    snapshot: Snapshot  # On a cluster, it has only the schema and the thesaurus.
 
     def listed(self, words: Collection[str]) -> list[str]:
         """The keys "word stem" of these folded words."""

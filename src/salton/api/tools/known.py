@@ -1,6 +1,5 @@
 """Checking a strategy against studies that it ought to find."""
 
-import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -37,15 +36,6 @@ class Study(NamedTuple):
     reason: str
 
 
-class Traced(NamedTuple):
-    way: float  # How its records were looked up. The surer ways have lower numbers.
-    study: Study
-
-    def precedence(self) -> tuple[Any, ...]:
-        """Of several shards' answers, the least is that of the whole collection."""
-        return self.way, not self.study.found, self.study.id
-
-
 def listed_studies(given: Iterable[Any]) -> list[Any]:
     if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
         raise QueryError("give the known studies as a list of ids, PMIDs, DOIs or titles")
@@ -68,12 +58,12 @@ class Tracing:
         self._snapshot, self._hits, self._wall = snapshot, hits, wall
         self._queries = {line.number: line.query for line in lines}
 
-    def trace(self, given: Any, line: int) -> Traced:
+    def trace(self, given: Any, line: int) -> Study:
         """One record of it among the hits is enough."""
-        for way, ids in enumerate(self._records(str(native(given)).strip())):
+        for ids in self._records(str(native(given)).strip()):
             if ids:
-                return Traced(way, self._study(given, sorted(ids), line))
-        return Traced(math.inf, Study(given, None, False, [], "not in the index"))
+                return self._study(given, sorted(ids), line)
+        return Study(given, None, False, [], "not in the index")
 
     def _study(self, given: Any, ids: list[Any], line: int) -> Study:
         places = locate(self._snapshot, ids, self._wall)[:, 1].tolist()

@@ -8,7 +8,7 @@ from msgspec import Struct
 from salton.api.request import Request
 from salton.api.results import Results
 from salton.api.searcher import Searcher
-from salton.api.tools.known import Traced, Tracing
+from salton.api.tools.known import Study, Tracing
 from salton.errors import QueryError
 from salton.query.filters import Where
 from salton.query.strategy import StrategyLine
@@ -28,7 +28,7 @@ class Lines(Protocol):
 
     def counts(self) -> list[int]: ...
     def stream(self, number: int) -> Iterator[dict[str, Any]]: ...
-    def trace(self, number: int, studies: list[Any]) -> list[Traced]: ...
+    def trace(self, number: int, studies: list[Any]) -> list[Study]: ...
     def results(self, number: int, request: Request) -> Results:
         """The request's query has the words to rank by."""
 
@@ -62,7 +62,7 @@ class OwnLines(Struct):
     def stream(self, number: int) -> Iterator[dict[str, Any]]:
         return stream_documents(self.searcher.snapshot, self.found[number].bitmap)
 
-    def trace(self, number: int, studies: list[Any]) -> list[Traced]:
+    def trace(self, number: int, studies: list[Any]) -> list[Study]:
         snapshot, hits = self.searcher.snapshot, {at: own.bitmap for at, own in self.found.items()}
         tracing = Tracing(snapshot, self.lines, hits, wall_of(snapshot, self.where))
         return [tracing.trace(each, number) for each in studies]

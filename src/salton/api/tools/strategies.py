@@ -70,7 +70,7 @@ class Strategy(Sequence[Row]):
         A study is given by its PMID, its DOI, its title or its id.
         """
         row = self._rows[-1] if line is None else self.line(line)
-        return [each.study for each in self._lines.trace(row.number, listed_studies(studies))]
+        return self._lines.trace(row.number, listed_studies(studies))
 
     def line(self, number: int) -> Row:
         """The row of the line with that number."""
