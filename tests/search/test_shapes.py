@@ -1,5 +1,6 @@
 """A query that is planned by its shape gets the answer, or the error, of one that is parsed."""
 
+from datetime import date
 from functools import partial
 from random import Random
 
@@ -59,11 +60,13 @@ def test_shapes_agree_with_the_parser():
             assert outcome(lambda query=query: index.match(query, k=5)) == expected, query
             if not isinstance(expected, str):
                 assert index.count(query) == expected[2], query
+                filtered = outcome(partial(index.search, "tea fig", 5, where=query))
+                assert filtered == outcome(partial(index.search, "tea fig", 5, where=parse(query)))
                 answered += 1
     assert answered > 300
 
 
-def test_filters_of_plain_values_agree_with_the_planner():
+def test_filters_of_values_and_ranges_agree_with_the_planner():
     random = Random(2)
     long = "word " * 30
     values = [
@@ -83,7 +86,12 @@ def test_filters_of_plain_values_agree_with_the_planner():
         True,
         0,
     ]
-    names = ["text", "tags", "code", "year", "open", "day", "blob", "id", "missing"]
+    names = ["text", "tags", "code", "year", "open", "day", "blob", "id", "missing", "price"]
+    ends = {
+        "year": [0, 7, 7.0, 7.5, -1, 2**70, 2**70 + 1],
+        "price": [*range(0, 100, 7), 50.5, float("inf")],  # Its ranges may be wide.
+        "day": ["2020", "2020-01", "2020-02-01", date(2020, 1, 2), 2020],
+    }
     fields = {"code": "keyword", "day": "date", "blob": "stored", "tags": "descriptor"}
     texts = [value for value in values if type(value) is str]
     found = 0
@@ -92,17 +100,25 @@ def test_filters_of_plain_values_agree_with_the_planner():
             {name: random.choice(texts) for name in ("text", "tags", "code", "blob")}
             | {"year": random.choice([7, 2**70, 0]), "open": random.random() < 0.5}
             | {"day": f"2020-0{random.randint(1, 2)}-01", "title": random.choice(WORDS[:3])}
-            for _ in range(100)
+            | {"price": price}
+            for price in range(100)
         )
-        for _ in range(2000):
-            count = random.choice([1, 1, 2])
-            where = {
-                name: random.choice([*values, "\ud800"]) for name in random.sample(names, count)
-            }
-            listed = {name: [value] for name, value in where.items()}  # This takes the planner.
+        index.delete(where={"price": {"lt": 5}})
+        index.add([{"text": "tea", "price": 50.5, "year": 7, "day": "2020-01-02"}])
+
+        def condition(name):
+            pool = ends.get(name) if random.random() < 0.8 else None
+            some = random.choices(pool or [*values, "\ud800"], k=random.choice([0, 1, 2, 2, 3]))
+            bounds = random.choice(["gt", "gte"]), random.choice(["lt", "lte"])
+            between = dict(zip(bounds[:: random.choice([1, -1])], some, strict=False))
+            return random.choice([*some[:1] * 2, some, between])
+
+        for _ in range(2500):
+            where = {name: condition(name) for name in random.sample(names, random.randint(1, 2))}
+            planned = {"$not": {"$not": where}}
             ask = random.choice([index.search, index.match])
             query = random.choice(["tea", "tea OR milk", "NOT tea", '"word word"', "*"])
-            expected = outcome(partial(ask, query, 5, where=listed))
+            expected = outcome(partial(ask, query, 5, where=planned))
             assert outcome(partial(ask, query, 5, where=where)) == expected, (query, where)
             found += not isinstance(expected, str) and expected[2] > 0
-    assert found > 100
+    assert found > 200

@@ -165,10 +165,10 @@ class Searcher:
         if self._has_vectors and (by_meaning := _meaning().select_by_meaning(self, request)):
             return by_meaning  # type: ignore[no-any-return]
         if request.verb == "search":
-            only = UNFILTERED if request.where is None else self.filter(request)
             stems = self.stems(request, request.query, spellings)
-            allowed = stems.narrowed(self.snapshot, only) if type(stems) is Phrased else only
-            return AnyStem(self.snapshot, stems, None, None, only, None, allowed)
+            if request.where is None and type(stems) is not Phrased:
+                return AnyStem(self.snapshot, stems, None, None, UNFILTERED)
+            return self._select_filtered(request, stems)
         if request.verb == "find":
             finding: Finding = _finding().select_found(self, request, spellings)
             return finding.graded_by(self._score(request, finding, self.top_k(request)))
@@ -183,11 +183,10 @@ class Searcher:
         if known := self._shapes.plan(query, where):
             plan, words = known
             stems = self._typed(request, words, spellings)
-        else:
-            planner, text, query = Planner(snapshot), query, as_tree(query)
-            plan = planner.plan(planner.node(query, text), where)
-            spellings = spellings or OwnSpellings(snapshot, where)
-            stems = ranked_by(planner, spellings)
+            return Matching(snapshot, stems, query, plan=plan, prune=request.prune, is_quick=True)
+        planner, text, query = Planner(snapshot), query, as_tree(query)
+        plan = planner.plan(planner.node(query, text), where)
+        stems = ranked_by(planner, spellings or OwnSpellings(snapshot, where))
         return Matching(snapshot, stems, query, plan=plan, prune=request.prune)
 
     def plan(self, request: Request) -> Plan:
@@ -229,6 +228,17 @@ class Searcher:
         if where is not None and (known := self._shapes.plan("*", where)):
             return filter_of(known[0], known[0].find(request.prune), True)
         return (passing if request.is_plain else wall_of)(self.snapshot, where, request.prune)
+
+    def _select_filtered(self, request: Request, stems: Weights) -> Selection:
+        """Plain BM25 runs a filter's plan in the same call as the ranked loop."""
+        where, snapshot, shapes = request.where, self.snapshot, self._shapes
+        if type(stems) is not Phrased and request.is_plain:
+            known = shapes.plan(where) if type(where) is str else shapes.plan("*", where)
+            if known:
+                return AnyStem(snapshot, stems, None, None, None, None, known[0])
+        only = self.filter(request)
+        allowed = stems.narrowed(snapshot, only) if type(stems) is Phrased else only
+        return AnyStem(snapshot, stems, wall=only, only=allowed)
 
     def _select_similar(self, request: Request) -> Selection:
         snapshot, id = self.snapshot, request.query

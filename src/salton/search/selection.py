@@ -22,6 +22,7 @@ from salton.search.ranked.ranking import (
     Weights,
     filter_of,
 )
+from salton.search.ranked.within import rank_within
 from salton.search.scorer import Scorer
 from salton.search.spellings import Spellings
 from salton.search.wall import checked, inside, with_any_stem
@@ -52,6 +53,9 @@ class Selection(Struct):
             self.known = self._find(scorer)
         return self.known
 
+    def total(self, scorer: Scorer) -> int:
+        return self.found(scorer).total
+
     def _find(self, scorer: Scorer) -> Found:
         raise NotImplementedError
 
@@ -78,32 +82,44 @@ def _ranked(scorer: Scorer, top_k: TopK, found: Found, only: Filter) -> Ranking:
     return Ranking(ranking.scores, ranking.hits, (found.clusters_opened, found.documents_scanned))
 
 
-class AnyStem(Selection):
+class AnyStem(Selection, gc=False):
     """Free text: a hit passes the filter, and has one of the stems that its scorer counts."""
 
-    only: Filter = UNFILTERED
+    only: Filter | Plan = UNFILTERED
+
+    def _filter(self) -> Filter:
+        if isinstance(plan := self.only, Plan):
+            plan = self.only = filter_of(plan, plan.find(checked=False), needs_stem=True)
+        return plan
 
     def _find(self, scorer: Scorer) -> Found:
-        return with_any_stem(self.snapshot, checked(self.snapshot, self.only), scorer.counted())
+        only = checked(self.snapshot, self._filter())
+        return with_any_stem(self.snapshot, only, scorer.counted())
 
     def best(self, scorer: Scorer, top_k: TopK) -> Ranking:
-        return scorer.rank(top_k, self.only)
+        if (only := self.only) is UNFILTERED:
+            return scorer.rank(top_k, UNFILTERED)
+        if type(only) is Plan and type(scorer) is Scorer and top_k.k:
+            return rank_within(only, scorer.query, top_k, True)[0]
+        return scorer.rank(top_k, self._filter())
 
     def needed(self, scorer: Scorer, lowest: float) -> Flags:
         if scorer.bm25 is None or lowest <= 0:
             return super().needed(scorer, lowest)
-        allowed = inside(checked(self.snapshot, self.only))
+        allowed = inside(checked(self.snapshot, self._filter()))
         members = self.found(scorer).bitmap if allowed is None else allowed
         return holding(self.snapshot, members) & reaching(
             self.snapshot, scorer.query, scorer.bm25, lowest
         )
 
 
-class Matching(Selection, kw_only=True):
+class Matching(Selection, kw_only=True, gc=False):
     """A Boolean query: the hits are those of its plan, which includes the filter."""
 
     plan: Plan
     prune: bool = True
+    is_quick: bool = False  # Whether to run the plan again if need be, rather than keep its hits.
+    counted: int | None = None
 
     @classmethod
     def of_hits(
@@ -125,11 +141,18 @@ class Matching(Selection, kw_only=True):
     def _find(self, scorer: Scorer) -> Found:
         return self.plan.find(self.prune)
 
+    def total(self, scorer: Scorer) -> int:
+        return self.found(scorer).total if self.counted is None else self.counted
+
     def best(self, scorer: Scorer, top_k: TopK) -> Ranking | Ordering:
         if not (self.stems and top_k.k):
             return super().best(scorer, top_k)
         # The ranked loop reads positions only in documents that score well enough.
         plan = self.plan
+        if self.is_quick and type(scorer) is Scorer and self.known is None:
+            ranking, size = rank_within(plan, scorer.query, top_k, False)
+            self.counted = None if plan.checks else size
+            return ranking
         found = self.known or plan.find(self.prune, False)
         if not plan.checks:
             self.known = found

@@ -83,13 +83,7 @@ class Leaves:
 
     def between(self, field: KnownField, ends: Range, parse: bool) -> Leaf:
         """A range of numbers or dates. With `parse`, an end may be text that spells a number."""
-        low, high = b"", AFTER_EVERYTHING
-        if ends.low is not None:
-            first, after = _extent(field, ends.low, parse)
-            low = first if ends.include_low else after
-        if ends.high is not None:
-            first, after = _extent(field, ends.high, parse)
-            high = after if ends.include_high else first
+        low, high = keys_between(field, ends, parse)
         if ends.low is ends.high is not None and not field.traits.has_periods:
             return self.keys(field.tag(VALUES), low, high)
         return self.values(field, low, high)
@@ -107,14 +101,20 @@ class Leaves:
         return leaf
 
 
-def _extent(field: KnownField, end: Any, parse: bool) -> tuple[bytes, bytes]:
-    """The first key that a value stands for, and the key after its last."""
-    assert field.traits.extent
+def keys_between(field: KnownField, ends: Range, parse: bool) -> tuple[bytes, bytes]:
+    """The first key of a range, and the key after its last."""
+    low, high, extent, end = b"", AFTER_EVERYTHING, field.traits.extent, None
+    assert extent
     try:
-        first, last = field.traits.extent(end := native(end), parse)
+        if ends.low is not None:
+            first, last = extent(end := native(ends.low), parse)
+            low = number_key(first) if ends.include_low else number_key(last) + _JUST_AFTER
+        if ends.high is not None:
+            first, last = extent(end := native(ends.high), parse)
+            high = number_key(last) + _JUST_AFTER if ends.include_high else number_key(first)
     except (ValueError, OverflowError):
         raise misfit(field, end) from None
-    return number_key(first), number_key(last) + _JUST_AFTER
+    return low, high
 
 
 def misfit(field: KnownField, value: Any) -> QueryError:

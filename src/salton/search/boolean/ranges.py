@@ -6,6 +6,7 @@ from salton.jit.bits import at_least
 from salton.jit.compiler import entry
 from salton.jit.spans import I64, U8, U32, Records
 from salton.schema.fields import VALUES, KnownField
+from salton.schema.keys import AFTER_EVERYTHING
 from salton.search.collect.columns import term_column
 from salton.segment.handle import Handle
 from salton.segment.lexicon import KEY_PADDING, first_term, first_term_from
@@ -40,6 +41,12 @@ def _find_ends(
 def _mark_within(ordinals: U32, low: int, high: int, bits: I64) -> None:
     for word in range(len(bits)):
         bits[word] = at_least(ordinals, word << 6, low) & ~at_least(ordinals, word << 6, high)
+
+
+def has_wide_ranges(snapshot: Snapshot, field: KnownField) -> bool:
+    """If not, `wide_range` never gives a bitmap for this field."""
+    ends, keys = np.empty((len(snapshot.segments), 2), np.int64), AFTER_EVERYTHING + KEY_PADDING
+    return bool(snapshot.run(_find_ends, field.tag(VALUES), keys, 0, ends))
 
 
 def wide_range(snapshot: Snapshot, field: KnownField, low: bytes, high: bytes) -> Bitmap | None:
