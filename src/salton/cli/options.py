@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+from msgspec.structs import astuple
 
 from salton.api.request import ALL_OPTIONS, DEFAULTS, OPTIONS, Form
 
@@ -111,7 +112,7 @@ timeout = click.option(
 
 def option(name: str) -> Callable[[Command], Command]:
     """The flag for an option of the request."""
-    form, _, help, placeholder = ALL_OPTIONS[name]
+    form, _, help, placeholder = astuple(ALL_OPTIONS[name])
     flag, settings = f"--{name.replace('_', '-')}", dict(_FORMS[form])
     if form is Form.SWITCH:
         flag += f"/--no-{flag[2:]}"
