@@ -27,7 +27,7 @@ def put(tmp_path):
 
 
 def paper(id, work=1, **values):
-    return {"id": id, "doi": f"10.5555/{work}"} | values
+    return {"id": id, "doi": f"10.5555/{work}", "authors": ["Lind, Mara"]} | values
 
 
 def records(index):

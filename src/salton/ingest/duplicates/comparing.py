@@ -20,6 +20,8 @@ _SHORTEST_TITLE, _TELLING_TITLE = 3, 4
 _SHORTEST_MISSPELT_WORD = 5
 # A page holds several abstracts or letters, but only one paper fills this many.
 _PAPER_PAGES = 3
+# The letters about one paper, with the reply, fill at most this many.
+_LETTERS_PAGES = 5
 # From this page on, a volume is taken to be paged throughout, so no other issue has the page.
 _CONTINUOUS_PAGE = 100
 _JOINT_AUTHORS = 3
@@ -182,7 +184,8 @@ def compare(one: Citation, other: Citation) -> str | None:
         return None
     if has_one_doi or is_one_place:
         is_alike = has_one_doi or titles >= Likeness.SIMILAR or not words
-        return UNCERTAIN if authors is not False and is_alike else None
+        is_torn = titles == Likeness.EQUAL and _fills_same_pages(one, other)
+        return UNCERTAIN if is_alike and (authors is not False or is_torn) else None
     is_close = titles >= Likeness.CONTAINED and words >= _TELLING_TITLE
     return UNCERTAIN if is_close and _years_apart(one, other) <= 1 else None
 
@@ -196,6 +199,10 @@ def _fills_same_pages(one: Citation, other: Citation) -> bool:
     return is_same and _PAPER_PAGES <= _page_count(one) < _VOLUME_PAGES
 
 
+def _is_longer_than_letters(one: Citation, other: Citation) -> bool:
+    return _fills_same_pages(one, other) and _page_count(one) > _LETTERS_PAGES
+
+
 def _is_abstract(citation: Citation) -> bool:
     is_in_supplement = citation.is_supplement or citation.page_letters == "s"
     is_brief = _page_count(citation) < _PAPER_PAGES
@@ -207,9 +214,14 @@ def _may_be_neighbours(
 ) -> bool:
     """Letters, abstracts and chapters share pages and DOIs with others that are much like them."""
     is_paper = _fills_same_pages(one, other)
+    is_letter, is_paged = "letter" in (one.genre, other.genre), one.first_page and other.first_page
     if authors is False:
-        is_brief = one.first_page and other.first_page and not is_paper
-        return bool(is_brief) or "letter" in (one.genre, other.genre)
+        # The letters about one paper bear its title, and all may be cited by their section's pages.
+        return is_letter or bool(is_paged and not _is_longer_than_letters(one, other))
+    if authors is None and (
+        is_letter or ((one.authors or other.authors) and is_paged and not is_paper)
+    ):
+        return True
     short, long = sorted((one, other), key=lambda each: len(each.title))
     if len(short.title) < _SHORTEST_TITLE and _same_pages(one, other) is False:
         return True
@@ -223,7 +235,7 @@ def _may_be_neighbours(
 def _is_one_by_doi(one: Citation, other: Citation, titles: Likeness, authors: bool | None) -> bool:
     """All the abstracts of a conference may share the DOI of their supplement."""
     if not (one.title and other.title):
-        return authors is not False
+        return bool(authors) and _same_pages(one, other) is not False
     if titles == Likeness.EQUAL:
         return authors is not False or min(len(one.title), len(other.title)) >= _SHORTEST_TITLE
     if authors is False or _same_pages(one, other) is False:
