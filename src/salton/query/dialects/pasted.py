@@ -41,7 +41,7 @@ _CONTINUES = re.compile(
     r"(?i)(?:and|or|not|adj[0-9]*)\b(?!/| [0-9]+-)|[)\[]|\.[a-z]{2}\b|\([0-9]+\)$"
 )
 _UNFINISHED = re.compile(r"(?i)\b(?:and|or|not|adj[0-9]*)$")
-_SYNTAX = re.compile(r"(?i)[*$\[\"“]|/$|\.[a-z]{2}\b|#[0-9]|\b(?:or|adj[0-9]*)\b")
+has_syntax = re.compile(r"(?i)[*$\[\"“]|/$|\.[a-z]{2}\b|#[0-9]|\b(?:or|adj[0-9]*)\b").search
 _COMBINATION = re.compile(r"(?i)[\s(#]*+[0-9]+(?:[\s()#]++|and|or|not|[0-9]++)++")
 _LONGEST_COMMAND = 2000
 
@@ -52,7 +52,7 @@ class Search(NamedTuple):
     notes: list[str]
 
 
-class _Gathered:
+class Gathered:
     """The printed lines of one search."""
 
     def __init__(self, number: int) -> None:
@@ -73,7 +73,7 @@ class _Gathered:
     def may_be_title(self) -> bool:
         """As in `1. Population: adults`, with the search on the next line."""
         text = self.parts[0]
-        return len(self.parts) == 1 and text[0].isupper() and not _SYNTAX.search(text)
+        return len(self.parts) == 1 and text[0].isupper() and not has_syntax(text)
 
     def text(self) -> str:
         parts = self.parts
@@ -83,7 +83,7 @@ class _Gathered:
         return text[prefix.end() :] if (prefix := _SEARCH.match(text)) else text
 
 
-def _without_count(text: str) -> str:
+def without_count(text: str) -> str:
     if found := _HIT_COUNT.search(text, max(len(text) - 200, 0)):
         return text[: found.start()]
     found = _COMMAND_COUNT.fullmatch(text) if len(text) < _LONGEST_COMMAND else None
@@ -92,7 +92,7 @@ def _without_count(text: str) -> str:
 
 def _without_counts(texts: list[str]) -> list[str]:
     """A bare number is a count only where half the lines have one: `1 or 2 3` may be a slip."""
-    bare = list(map(_without_count, texts))
+    bare = list(map(without_count, texts))
     if 2 * sum(map(str.__ne__, bare, texts)) >= len(texts):
         return bare
     return [
@@ -101,10 +101,13 @@ def _without_counts(texts: list[str]) -> list[str]:
     ]
 
 
+def searched_lines(lines: list[str]) -> list[str]:
+    return [line for line in lines if not _NOT_A_SEARCH.fullmatch(line[:_LONGEST_COMMAND])]
+
+
 def searches(lines: list[str], joins_unnumbered: bool) -> list[Search]:
     """Without numbers they count from 1, and are joined only if `joins_unnumbered`."""
-    lines = [line for line in lines if not _NOT_A_SEARCH.fullmatch(line[:_LONGEST_COMMAND])]
-    if not lines:
+    if not (lines := searched_lines(lines)):
         raise QueryError("the strategy has no lines")
     labels = [_LABEL.match(line) for line in lines]
     if _is_numbered(labels):
@@ -113,7 +116,7 @@ def searches(lines: list[str], joins_unnumbered: bool) -> list[Search]:
         gathered = []
         for line, label in zip(lines, labels, strict=True):
             if not (joins_unnumbered and gathered and gathered[-1].goes_on_with(line)):
-                gathered.append(_Gathered(len(gathered) + 1))
+                gathered.append(Gathered(len(gathered) + 1))
             if label and label["mark"] and not _HIT_COUNT.search(line[-200:]):
                 raise QueryError(f"line {len(gathered)}: number every line or none", line, 0)
             gathered[-1].add(line)
@@ -134,11 +137,11 @@ def _is_numbered(labels: list[re.Match[str] | None]) -> bool:
     return in_a_row > 0 and 3 * (in_a_row + 1) > len(labels)
 
 
-def _numbered(lines: list[str], labels: list[re.Match[str] | None]) -> list[_Gathered]:
+def _numbered(lines: list[str], labels: list[re.Match[str] | None]) -> list[Gathered]:
     numbers = [int(label["number"]) for label in labels if label]
     # PubMed's history has the latest search first.
     step = -1 if len(numbers) > 1 and all(a > b for a, b in pairwise(numbers)) else 1
-    gathered: list[_Gathered] = []
+    gathered: list[Gathered] = []
     titles: list[str] = []
     for line, label in zip(lines, labels, strict=True):
         last = gathered[-1] if gathered else None
@@ -150,19 +153,19 @@ def _numbered(lines: list[str], labels: list[re.Match[str] | None]) -> list[_Gat
                     f"the line after line {last.number} is numbered {number}: numbers must rise"
                 )
                 raise QueryError(reason, line, 0)
-            gathered.append(_Gathered(number))
+            gathered.append(Gathered(number))
             gathered[-1].add(label["text"])
             gathered[-1].notes += [f"{title[:60]!r} above is taken for a title" for title in titles]
             titles = []
         elif last and not titles and last.goes_on_with(line):
             last.add(line)
         elif last and step > 0 and _COMBINATION.fullmatch(line) and line is lines[-1]:
-            gathered.append(_Gathered(last.number + 1))
+            gathered.append(Gathered(last.number + 1))
             gathered[-1].add(line)
-        elif last and not titles and _SYNTAX.search(line) and last.may_be_title:
+        elif last and not titles and has_syntax(line) and last.may_be_title:
             last.notes.append(f"{last.parts.pop()[:60]!r} is taken for the title of this search")
             last.add(line)
-        elif _SYNTAX.search(line) or _COMBINATION.fullmatch(line):
+        elif has_syntax(line) or _COMBINATION.fullmatch(line):
             place = f"the line after line {last.number}" if last else "the first line"
             raise QueryError(f"{place} has no number: number every line or none", line, 0)
         else:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from salton.errors import QueryError
 from salton.query.dialects.catalog import Catalog
+from salton.query.dialects.lettered import is_lettered, lettered_searches
 from salton.query.dialects.ovid import OvidParser
 from salton.query.dialects.pasted import searches
 from salton.query.dialects.pubmed import PubMedParser
@@ -44,8 +45,11 @@ def translate(text: str, dialect: str, catalog: Catalog) -> Translation:
 
 
 def translate_strategy(lines: list[str], dialect: str, catalog: Catalog) -> list[StrategyLine]:
-    # A search of PubMed is often printed in blocks. One of Ovid counts on its place in the list.
-    found = searches(lines, joins_unnumbered=dialect == "pubmed")
+    if is_lettered(lines):
+        found = lettered_searches(lines)
+    else:
+        # A search of PubMed is often printed in blocks. One of Ovid counts on its place.
+        found = searches(lines, joins_unnumbered=dialect == "pubmed")
     numbers = {search.number for search in found}
     parsed: dict[int, Query] = {}
     strategy = []
