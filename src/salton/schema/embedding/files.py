@@ -38,7 +38,7 @@ _SEEN_FOLDERS: dict[str, Path] = {}
 
 
 @contextmanager
-def _hub(name: str) -> Iterator[Any]:
+def _hub(name: str, advice: str = "check its name and the network") -> Iterator[Any]:
     hub = require("huggingface_hub", "semantic")
     try:
         yield hub
@@ -46,7 +46,7 @@ def _hub(name: str) -> Iterator[Any]:
         cause = re.split(r"\n|\. ", str(error).strip())[0]
         raise EmbeddingError(
             f"the model {name} is no folder and is not in the cache, and it could not be fetched "
-            f"from the Hugging Face hub; check its name and the network ({cause:.200})"
+            f"from the Hugging Face hub; {advice} ({cause:.200})"
         ) from error
 
 
@@ -148,6 +148,10 @@ def folder_of(record: Record) -> Path:
                 "put that one back, or rebuild the index with embed="
             )
         return folder
-    with _hub(record.name) as hub:  # For a commit that is in the cache, these need no network.
+    advice = (
+        "set HF_HOME to a copy of the cache where the index was built, or to a folder that can be "
+        "written to; the model bm25 needs neither"
+    )
+    with _hub(record.name, advice) as hub:  # A commit that is in the cache needs no network.
         hub.hf_hub_download(record.name, record.file, revision=record.revision)
         return Path(hub.hf_hub_download(record.name, TOKENIZER, revision=record.revision)).parent

@@ -1,6 +1,7 @@
 """Texts to vectors. A text that is longer than the model's window gets one for each part."""
 
 import math
+import os
 import re
 from abc import ABC, abstractmethod
 from bisect import bisect_right
@@ -131,6 +132,8 @@ class OnnxEmbedder(Embedder):
 
     def __init__(self, record: Record) -> None:
         super().__init__(record)
+        # Only this keeps the runtime from storing a device id and reporting it as it loads.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         runtime, tokenizers = require("onnxruntime", "semantic"), require("tokenizers", "semantic")
         folder, options = folder_of(record), runtime.SessionOptions()
         runtime.disable_telemetry_events()
