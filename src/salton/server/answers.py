@@ -226,6 +226,7 @@ class Page:
     """What the search page shows of the index, and what it may ask for."""
 
     title: str
+    identity: str  # A digest of the index's path, under which a browser keeps its marks.
     documents: int
     fields: dict[str, Kind]
     with_words: list[str]

@@ -1,9 +1,12 @@
 """What the page shows of an index. What the user has not chosen is guessed from a sample."""
 
+import os
 from collections.abc import Iterable
 from itertools import islice
 from statistics import fmean
 from typing import NamedTuple
+
+from xxhash import xxh3_64_hexdigest
 
 from salton.api.index import Index
 from salton.errors import InputError
@@ -118,6 +121,7 @@ def page(index: Index, settings: Settings) -> answers.Page:
     embeds_queries = bool(info["embedding"]) and info["embedding"]["source"] != "function"
     return answers.Page(
         title=printable(settings.title or index.path.stem),
+        identity=xxh3_64_hexdigest(os.fsencode(index.path.absolute())),
         documents=info["documents"],
         fields={name: field["kind"] for name, field in info["fields"].items()},
         with_words=[field.name for field in fields if KINDS[field.kind].has_words],

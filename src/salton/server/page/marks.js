@@ -5,7 +5,7 @@ import { mode, state } from "./state.js";
 
 export const MARKS = { yes: "Relevant", no: "Not relevant" };
 
-const place = () => `salton marks ${location.pathname} ${layout.title}`;
+const place = () => `salton marks ${location.pathname} ${layout.identity}`;
 let listener = () => {};
 
 /** What a mark belongs to, as the address has it. Filters, order and model are no part of it. */
