@@ -354,6 +354,10 @@ def test_commands(index, saved, tmp_path, printed):
     assert plot.read_bytes().startswith(b"\x89PNG")
     table = printed(*arguments[:4], "--per-topic", "--measure", "AP", "--format", "csv").out
     assert table == "system,topic,AP\nbm25,1,0.75\nbm25,2,0.5\nbm25,3,0.0\n"
+    (worse := tmp_path / "worse.run").write_text("1 Q0 none 1 1 other\n")
+    runs = [*arguments[:4], "--run", run, "--run", worse, "--runs-only", "--measure", "AP"]
+    rows = list(map(json.loads, printed(*runs, "--format", "jsonl").out.splitlines()))
+    assert [(row["system"], row["p"] is None) for row in rows] == [(str(run), 1), (str(worse), 0)]
     assert "ends in .png" in printed(*arguments, "--plot", "plot.txt", status=1).err
     assert "brings documents" in printed(*arguments, "--build", status=1).err
     one = printed("search", index.path, "tea", "--format", "trec").out

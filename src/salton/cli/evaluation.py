@@ -104,6 +104,7 @@ def run(path: Path, topics: str, output: Path | None, **settings: Any) -> None:
 @click.option(
     "--run", "runs", multiple=True, metavar="FILE", help="A TREC run to score too. Repeatable."
 )
+@click.option("--runs-only", is_flag=True, help="Score no model; the first run is the baseline.")
 @click.option(
     "--measure",
     "measures",
@@ -124,6 +125,7 @@ def evaluate(
     qrels: Path | None,
     models: tuple[str, ...],
     runs: tuple[str, ...],
+    runs_only: bool,
     measures: tuple[str, ...],
     plot: Path | None,
     per_topic: bool,
@@ -140,11 +142,14 @@ def evaluate(
     from salton.evaluation.measures import USUAL
     from salton.storage.pictures import Picture
 
+    if runs_only and (models or not runs):
+        raise click.UsageError("--runs-only goes with --run, and without --model")
     if plot:
         Picture(plot)  # A bad name fails before the work.
     others = {name: evaluation.read_run(name, settings["encoding"]) for name in runs}
     index, collection = _opened(path, topics, qrels, settings)
-    settings |= {"models": models or None, "runs": others, "measures": measures or USUAL}
+    settings["models"] = () if runs_only else models or None
+    settings |= {"runs": others, "measures": measures or USUAL}
     with index, spinner("evaluating"):
         found = evaluation.evaluate(index, collection, **settings)
     write_evaluation(found, form, per_topic)

@@ -6,6 +6,8 @@ from salton.cli.output.tables import write_table
 from salton.cli.output.terminal import show, tell
 from salton.evaluation import Evaluation
 
+_LEAST_P = 0.0001
+
 
 def write_evaluation(evaluation: Evaluation, form: str, per_topic: bool) -> None:
     if form == "text" and not per_topic:
@@ -14,10 +16,16 @@ def write_evaluation(evaluation: Evaluation, form: str, per_topic: bool) -> None
         return
     columns, rows = (_by_topic if per_topic else _by_system)(evaluation)
     if form in ("text", "markdown"):
-        rows = [[f"{each:.4f}" if type(each) is float else each for each in row] for row in rows]
+        rows = [list(map(_shown, columns, row)) for row in rows]
     write_table(columns, rows, form)
     for note in evaluation.notes:
         tell(note)
+
+
+def _shown(column: str, value: Any) -> Any:
+    if type(value) is not float:
+        return value
+    return "<.0001" if column == "p" and value < _LEAST_P else f"{value:.4f}"
 
 
 def _by_system(evaluation: Evaluation) -> tuple[list[str], list[list[Any]]]:
