@@ -50,6 +50,11 @@ def filter_or_none(_name: str, given: Where) -> Where:
     return given if given is None or isinstance(given, str) else filter_query(given)
 
 
+def choices(name: str, given: Where) -> Where:
+    """A visitor who has ticked nothing sees every hit. Unlike `where`, this hides nothing."""
+    return None if isinstance(given, Mapping) and not given else filter_or_none(name, given)
+
+
 def sort_keys(name: str, given: Any) -> tuple[str, ...] | None:
     if isinstance(given, str):
         return (given,)

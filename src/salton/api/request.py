@@ -15,6 +15,7 @@ from salton.api.options import PLAIN_BM25 as PLAIN_BM25
 from salton.api.options import Form as Form
 from salton.api.options import (
     Option,
+    choices,
     cluster_budget,
     dialect_name,
     feedback_count,
@@ -70,7 +71,7 @@ class Request(Struct, frozen=True, gc=False):
         Where,
         Option(
             Form.FILTER,
-            filter_or_none,
+            choices,
             "A visitor's choices: a filter that changes no score, and that a facet leaves out "
             "for its own field.",
         ),

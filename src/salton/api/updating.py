@@ -1,12 +1,14 @@
 """Changing some keys of stored documents. Each is read, changed and indexed again."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
+from itertools import chain
 from typing import Any
 
 from salton.errors import InputError
 from salton.indexing.ids import check_types
-from salton.indexing.sources import Document, Given
+from salton.indexing.sources import Document, Given, Source
 from salton.indexing.writer import Writer
+from salton.ingest.formats.tables.names import field_name
 from salton.ingest.frames import as_documents
 from salton.query.filters import Where
 from salton.schema.fields import ID
@@ -28,6 +30,12 @@ def update(writer: Writer, changes: Changes | Iterable[Changes], where: Where) -
         raise InputError(_FORMS)
     by_id = {} if isinstance(changes, Mapping) else _by_id(changes, writer)
     snapshot = writer.snapshot()
+    given = (
+        changes
+        if isinstance(changes, Mapping)
+        else (key for own in chain.from_iterable(by_id.values()) for key in own)
+    )
+    _check_spelling(set(given), writer.schema.fields.keys())
     if not isinstance(changes, Mapping):
         members = _named(snapshot, list(by_id))
     elif ID in changes or not changes:
@@ -58,11 +66,22 @@ def _by_id(changes: Any, writer: Writer) -> dict[Any, list[Changes]]:
     changes = as_documents(changes)
     if isinstance(changes, str | bytes) or not isinstance(changes, Iterable):
         raise InputError(_FORMS)
+    if isinstance(changes, Source):  # Its cells are read as the index's fields ask.
+        changes = (own for batch in changes.batches_for(writer.schema) for own in batch.documents)
     by_id: dict[Any, list[Changes]] = {}
     for own in Given(changes):
         check_types([id := native(own.pop(ID, None))], writer.schema)
         by_id.setdefault(id, []).append(own)
     return by_id
+
+
+def _check_spelling(keys: set[Any], fields: Set[str]) -> None:
+    """A table's heading `Stock` would be set beside its field `stock`, and change no answer."""
+    for key in keys - fields:
+        if isinstance(key, str) and (name := field_name(key)) in fields and name != ID:
+            raise InputError(
+                f"the index calls this field {name!r}, so nothing was updated", field=key
+            )
 
 
 def _named(snapshot: Snapshot, ids: list[Any]) -> Bitmap:

@@ -56,6 +56,8 @@ def get(path: Path, scheduler: str | None, ids: tuple[str, ...]) -> None:
 def _changes(text: str) -> Any:
     from salton.query.decoding import decode_json
 
+    if text != "-" and not text.lstrip().startswith(("{", "[")):
+        return Path(text)
     try:
         return decode_json(options.query_text(text))
     except ValueError as error:
@@ -65,17 +67,23 @@ def _changes(text: str) -> Any:
 @app.command()
 @options.index
 @click.argument("changes", type=_changes)
+@click.option("--id", metavar="COLUMN", help="The file's column of ids.  [default: id or _id]")
 @options.where
 @options.timeout
-def update(path: Path, changes: Any, where: options.Where, timeout: float) -> None:
+def update(path: Path, changes: Any, id: str | None, where: options.Where, timeout: float) -> None:
     """Change some keys of documents, in one commit.
 
     CHANGES is JSON, or - for standard input: an object with an id, as in '{"id": 7, "stock": 0}',
-    a list of those, or with --where, one object for all that pass. null removes a key.
+    a list of those, or with --where, one object for all that pass. null removes a key. It can also
+    be a file of rows, such as a stock list in CSV; an empty cell changes nothing.
     """
     from salton.cli.output.terminal import counted, show
 
-    with salton.Index.open(path, timeout=timeout) as index:
+    if isinstance(changes, Path):
+        changes = salton.read(changes, id=id)
+    elif id:
+        raise click.UsageError("--id goes with a file")
+    with shards.opened(path, timeout=timeout) as index:
         is_one = where is None and isinstance(changes, dict)
         updated = index.update([changes] if is_one else changes, where=where)
         show(f"{updated:,} updated. {path} holds {counted(len(index), 'document')}.")

@@ -23,6 +23,11 @@ _OPERATOR = re.compile(
     r"|[-−](?P<excluded>[^\W\d_]\S*))"
 )
 _may_have_operators = re.compile(rf"[{_QUOTES}]|(?<![^\s(])[-−]").search
+# Words that signs tie together. With two numbers among them they are one number, as an ISBN is.
+_TIED = re.compile(r"(?<![^\W_])[^\W_]++(?:[-‐‑–/.:_][^\W_]++)+")
+_has_tied_digit = re.compile(r"[0-9][-‐‑–/.:_]").search
+# From this many characters on, such a number is the same without its signs. 1/2 is not 12.
+_LONG_NUMBER = 8
 # A longer word is only found as it stands.
 LONGEST_VARIED = 64
 # The documents of a prefix of up to so many bytes are remembered.
@@ -59,6 +64,7 @@ class Reading(Struct):
     excluded: tuple[str, ...] = ()  # A word, by its stem.
     excluded_phrases: tuple[str, ...] = ()
     unread: tuple[str, ...] = ()  # Words past the limit.
+    numbers: tuple[int, ...] = ()  # Sets of words that only mean something together.
     dropped: int = 0
     unmatched: int = 0  # Words that no document has, in any way.
     keys: list[str] = []
@@ -146,6 +152,13 @@ def _add_words(reading: Reading, text: str, analyzer: Analyzer) -> int:
         required &= ~stopwords | _needed_stopwords(text, analyzer)
         reading.stopwords |= stopwords << first
     reading.required |= required << first
+    for tied in _TIED.finditer(text) if _has_tied_digit(text) else ():
+        parts = split_words(tied[0])
+        if sum(part.replace(".", "").isdigit() for part in parts) > 1:
+            end = first + len(split_words(text[: tied.end()]))
+            if end > limits.FIND_WORDS:
+                break
+            reading.numbers += ((1 << end) - (1 << end - len(parts)),)
     return added << first
 
 
@@ -172,6 +185,9 @@ def _joined_runs(reading: Reading, folded: list[str], varied: int) -> list[tuple
             )
             if words & reading.required:
                 runs.append((joined, words))
+    for words in reading.numbers:
+        if not words & ~varied and len(joined := "".join(reading.named(words))) >= _LONG_NUMBER:
+            runs.append((joined, words))
     return runs
 
 

@@ -109,6 +109,19 @@ def _fullest(survey: dict[Any, int]) -> int:
     return min(choices, key=merit, default=(0, 0))[0]
 
 
+def _kept(reading: Reading, survey: dict[Any, int], catalogue: Catalogue) -> int:
+    """A number such as an ISBN stays whole or goes whole: its last digit alone finds anything."""
+    kept = _fullest(survey)
+    while cut := sum(
+        own for own in reading.numbers if own & kept and own & reading.required & ~kept
+    ):
+        reading = replace(reading, dropped=reading.dropped | cut)
+        if not reading.required & ~reading.dropped:
+            return 0
+        kept = _fullest(catalogue.ask(OwnCatalogue.survey, reading))
+    return kept
+
+
 def _in_at_most(survey: dict[Any, int], words: int, documents: int) -> int:
     return sum(1 << number for number in _members(words) if survey[number] <= documents)
 
@@ -137,7 +150,7 @@ def _forgiven(
         left = _in_at_most(counts, unknown, 0)
         near = far if left == unknown else loosening.of(near, left, is_far=True)
     survey = ask(OwnCatalogue.survey, near)
-    kept = _fullest(survey) if leeway.drop else 0
+    kept = _kept(near, survey, catalogue) if leeway.drop else 0
     dropped = reading.required & ~kept if kept else 0
     return replace(near, dropped=dropped, unmatched=_in_at_most(survey, free, 0))
 

@@ -12,7 +12,8 @@ TOTALS = frozenset({"Total", "TOTAL", "total", "Total:", "Totals", "Grand Total"
 _BETWEEN_WORDS = regex.compile(r"[^\w.]+|\.(?!\w)|(?<!\w)\.")
 # These look like numbers, but are labels: nobody adds them up, and the next one is "12 Suppl".
 _LABELS = regex.compile(
-    r"volume|vol|issue|pages|version|doi|pmid|isbn|issn|zip|zip_?code|post(al)?_?code"
+    r"volume|vol|issue|pages|version|doi|pmid|issn|zip|zip_?code|post(al)?_?code"
+    r"|(\w+_)?(sku|mpn|barcode|(ean|gtin|upc|isbn)_?([0-9]{1,2})?)"
     r"|(tele)?phone(_number)?|(first|last|start|end)_page|page_(start|end)"
 )
 
