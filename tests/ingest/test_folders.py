@@ -112,7 +112,7 @@ def test_what_git_ignores_and_patterns_leave_out(tmp_path):
     write(folder := tmp_path / "docs", PAGES | ignored)
     index = salton.Index.create(tmp_path / "index")
     assert index.sync(folder, gitignore=False).added == 7
-    report = index.sync(folder)
+    report = index.sync(folder, gitignore=True)
     assert held(index) == expected(PAGES) and (report.removed, report.unchanged) == (3, 4)
     assert [note.partition("over ")[2] for note in report.notes] == [
         "what .gitignore names (folders): 1",

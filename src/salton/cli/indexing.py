@@ -200,6 +200,9 @@ _reading = options.together(
 @click.argument("sources", metavar="[FILE_OR_FOLDER]...", nargs=-1, type=options.PATH)
 @_reading
 @click.option(
+    "--forget-options", is_flag=True, help="Do not reuse the options that these files last had."
+)
+@click.option(
     "--allow-empty", is_flag=True, help="Remove the documents of a folder that has become empty."
 )
 @click.option(
@@ -237,12 +240,15 @@ def index_command(
     """Create an index from files and folders, or add them to it.
 
     The command is one commit: if it fails or is interrupted, nothing changes. Run on a folder
-    again, it brings the index in line with that folder. Give - to read standard input.
+    again, it brings the index in line with that folder, and reads it with the options that it had
+    before. Give - to read standard input.
     """
     from salton.cli.creation import opened_or_created
     from salton.cli.output.terminal import counted, show
 
     reading = {name: given.pop(name) for name in ReadOptions.__annotations__}
+    if not given.pop("forget_options"):  # What is not given is then as it was the last time.
+        reading = {name: value for name, value in reading.items() if value not in (None, (), {})}
     database, sql = given.pop("database"), given.pop("sql")
     if rebuild + bool(sources) + bool(database) != 1:
         raise click.UsageError("give either files and folders to add, --database or --rebuild")

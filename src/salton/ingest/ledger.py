@@ -41,6 +41,7 @@ class Root(msgspec.Struct, array_like=True):
     typed: bytes  # Its absolute path, with links not followed.
     index: bytes  # Where the index lay.
     home: bytes  # What the ids of its documents start with.
+    options: bytes = b""  # What it was last read with; see remembering.py.
 
 
 Entries = dict[bytes, Entry]  # By absolute path.
@@ -78,7 +79,7 @@ def save(transaction: Attachments, ledger: Ledger) -> None:
         sorted(ledger.roots.items()),
         sorted(ledger.withdrawn.items()),
     )
-    data = msgspec.json.encode(stored) if ledger.files or ledger.holders else None
+    data = msgspec.json.encode(stored) if ledger.files or ledger.holders or ledger.roots else None
     if data != transaction.attachment(ATTACHMENT):
         transaction.attach(ATTACHMENT, data)
 

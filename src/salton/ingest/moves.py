@@ -42,18 +42,27 @@ class Moves:
         self._ledger, self._index = ledger, os.fsencode(index.resolve())
         self._typed = {real_path(path): os.fsencode(path.absolute()) for path in named}
         self._above_named = {each for path in self._typed for each in _lineage(path)}
+        self._move({old: new for old in ledger.roots if (new := self._successor(old))})
+
+    def options_of(self, path: bytes) -> bytes:
+        root = _nearest(path, self._ledger.roots)
+        return b"" if root is None else self._ledger.roots[root].options
+
+    def earlier_options(self) -> list[bytes]:
+        """Those of each named path, and of whatever was named inside one."""
+        return [self.options_of(path) for path in (*self._typed, *self._within_named())]
+
+    def _within_named(self) -> list[bytes]:
+        return [path for path in self._ledger.roots if _nearest(path, self._typed)]
 
     def follow(self, files: list[InputFile], is_same: Callable[[InputFile, bytes], bool]) -> None:
-        """`is_same` says whether a file has the content that the ledger has for some path."""
-        moves = {old: new for old in self._ledger.roots if (new := self._successor(old))}
-        self._move(moves)
+        """Know folders by their files. `is_same` compares one with the ledger's for some path."""
         known = {each for root in self._ledger.roots for each in _lineage(root)}
         for folder in self._typed.keys() - known:
             is_new = self._ledger.roots.keys().isdisjoint(_lineage(folder))
             may_be_known = is_new and self._ledger.files and Path(os.fsdecode(folder)).is_dir()
             if may_be_known and (earlier := self._predecessor(folder, files, is_same)):
                 self._move({earlier: folder})
-        self._register(files)
 
     def _is_named(self, path: bytes) -> bool:
         return path in self._above_named or not self._typed.keys().isdisjoint(_lineage(path))
@@ -105,7 +114,8 @@ class Moves:
             return
         roots, renamed = self._ledger.roots, set()
         for old, new in moves.items():
-            root = roots.setdefault(old, Root(old, self._index, self._home(old)))
+            root = Root(old, self._index, self._home(old), self.options_of(old))
+            root = roots.setdefault(old, root)
             if _name(root.typed) != _name(typed := self._typed.get(new, root.typed)):
                 renamed.add(old)
             root.typed, root.index = typed, self._index
@@ -127,7 +137,7 @@ class Moves:
         root = _nearest(path, self._ledger.roots)
         return path if root is None else self._ledger.roots[root].home + path[len(root) :]
 
-    def _register(self, files: list[InputFile]) -> None:
+    def register(self, files: list[InputFile], options: bytes) -> None:
         roots = self._ledger.roots
         vacated = {root.home for path, root in roots.items() if root.home != path}
         above_vacated = {each for home in vacated for each in _lineage(home)}
@@ -139,16 +149,18 @@ class Moves:
                     clash = _nearest(path, vacated) or path
                     home = b"%s~%d%s" % (clash, number := number + 1, path[len(clash) :])
             roots[path] = Root(typed, self._index, home)
+        for path in self._within_named():
+            roots[path].options = options
         if any(root.home != path for path, root in roots.items()):
             for file in files:
                 file.home = Path(os.fsdecode(self._home(file.key)))
 
     def forget_unused(self) -> None:
-        """A table that was named by itself leaves no trace."""
+        """A table that was named by itself leaves no trace but its options."""
         used = set(self._ledger.files)
         used.update(*map(_lineage, {key.rpartition(_SEPARATOR)[0] for key in used}))
         self._ledger.roots = {
-            path: root for path, root in self._ledger.roots.items() if path in used
+            path: root for path, root in self._ledger.roots.items() if path in used or root.options
         }
 
 

@@ -5,7 +5,7 @@ removed. A table or export named by itself only adds, since people reuse one nam
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
@@ -20,13 +20,10 @@ from salton.ingest.ledger import Entry
 from salton.ingest.moves import Moves
 from salton.ingest.options import ReadOptions, checked
 from salton.ingest.reading import Files
+from salton.ingest.remembering import completed, remembered, to_remember
 from salton.ingest.repeats import is_briefer, unversioned, versioned
 from salton.ingest.vanished import refuse_if_out_of_reach, vanished_from
 from salton.schema.fields import ID
-
-_NO_MORE_PASSAGES = (
-    "whole documents have replaced their passages; to keep passages, ask for them each time"
-)
 
 
 @dataclass
@@ -52,16 +49,47 @@ def sync(
 ) -> Report:
     if type(allow_empty) is not bool:
         raise InputError(f"allow_empty is True or False, not {allow_empty!r}")
-    run, report = Run(checked(options)), Report()
-    _Sync(transaction, run, report, Merges(transaction, index)).run(
-        as_paths(paths), allow_empty, label
-    )
+    named, merges, report = as_paths(paths), Merges(transaction, index), Report()
+    with transaction.changing() as writer:
+        moves = Moves(merges.ledger, writer.path, filter(_has_place, named))
+    run, listed = _listed(named, checked(options), moves, merges.ledger)
+    _Sync(transaction, run, report, merges).run(named, listed, allow_empty, label)
+    moves.forget_unused()
+    merges.save()
     report.skipped, report.notes = list(run.skipped.values()), list(run.notes)
     return report
 
 
 def _has_place(path: Path) -> bool:
     return str(path) != "-" and (path.is_dir() or path.is_file())
+
+
+def _settings(options: Mapping[str, Any]) -> str:
+    """The options that decide what documents a file gives."""
+    others = "skip_bad", "include", "exclude", "gitignore", "splitter"
+    return repr(sorted(each for each in options.items() if each[1] and each[0] not in others))
+
+
+def _listed(
+    paths: list[Path], given: ReadOptions, moves: Moves, known: ledger.Ledger
+) -> tuple[Run, dict[InputFile, bool]]:
+    """The files, under the options that are given or remembered."""
+
+    def start() -> Run:
+        streams = [b"" for path in paths if str(path) == "-" or path.is_fifo()]
+        options, notes = completed(given, moves.earlier_options() + streams)
+        return Run(options, notes=dict.fromkeys(notes))
+
+    def is_same(file: InputFile, earlier: bytes) -> bool:
+        settings = _settings({**given, **remembered(moves.options_of(earlier))})
+        return ledger.fingerprint(file.key, settings, None).digest == known.files[earlier].digest
+
+    listed = distinct_files(paths, run := start())
+    moves.follow(list(listed), is_same)
+    if (again := start()).options != run.options:  # Only its files told which folder this is.
+        listed = distinct_files(paths, run := again)
+    moves.register(list(listed), to_remember(run.options))
+    return run, listed
 
 
 def _ids(entries: Iterable[Entry]) -> set[Any]:
@@ -100,19 +128,17 @@ class _Sync:
         self._transaction, self._run, self._report, self._merges = transaction, run, report, merges
         self._before = self._after = merges.ledger.files
         self._followed_files: set[bytes] = set()
-        options = {name: value for name, value in run.options.items() if value}
-        for name in ("skip_bad", "include", "exclude", "gitignore"):  # They change no document.
-            options.pop(name, None)
         # Nothing tells whether a function still does what it did, so its files are always read.
-        self._reading = "" if options.pop("splitter", None) else ledger.READERS
-        self._settings = repr(sorted(options.items()))
+        self._reading = "" if run.options.get("splitter") else ledger.READERS
+        self._settings = _settings(run.options)
 
-    def run(self, paths: list[Path], allow_empty: bool, label: imports.Label) -> None:
-        listed = distinct_files(paths, self._run)
-        with self._transaction.changing() as writer:
-            moves = Moves(self._merges.ledger, writer.path, filter(_has_place, paths))
-        moves.follow(list(listed), self._is_same)
-        self._before = self._merges.ledger.files
+    def run(
+        self,
+        paths: list[Path],
+        listed: dict[InputFile, bool],
+        allow_empty: bool,
+        label: imports.Label,
+    ) -> None:
         self._after = self._merges.ledger.files = dict(self._before)
         folders = [path.resolve() for path in paths if str(path) != "-" and path.is_dir()]
         for key in vanished_from(folders, self._merges.ledger, {file.key for file in listed}):
@@ -155,8 +181,6 @@ class _Sync:
             self._run.notes[withdrawals.note_on_deleted(count)] = None
         kept = _ids(self._after[file.key] for file in unchanged) - deleted
         self._report.unchanged = len(set(self._merges.holders(kept)))
-        moves.forget_unused()
-        self._merges.save()
         imports.record(self._transaction, listed, tracked, self._after, label)
 
     def _withdrawn(self, files: list[InputFile], unread: set[InputFile]) -> set[Any]:
@@ -167,10 +191,6 @@ class _Sync:
         listed = [file.ids or [] for file in files]
         listed += (each.ids for each in imports.load(self._transaction))
         return withdrawals.with_versions(known.withdrawn, chain(*listed))
-
-    def _is_same(self, file: InputFile, known: bytes) -> bool:
-        digest = ledger.fingerprint(file.key, self._settings, None).digest
-        return digest == self._merges.ledger.files[known].digest
 
     def _recognised(self, listed: dict[InputFile, bool], chosen: set[InputFile]) -> Found:
         in_order = {file: is_named for file, is_named in listed.items() if file in chosen}
@@ -230,8 +250,6 @@ class _Sync:
     def _record(self, file: InputFile) -> None:
         entry, ids = self._after[file.key], file.ids or []
         earlier = self._before.get(file.key)
-        if earlier and len(ids) == 1 and earlier.ids[:1] == [f"{ids[0]}#1"]:
-            self._run.notes[_NO_MORE_PASSAGES] = None
         if file.has_skips:  # It is tried again next time, and loses no document meanwhile.
             entry.digest, ids = "", ids + (earlier.ids if earlier else [])
         entry.ids, entry.reading = ledger.unique(ids), self._reading
