@@ -80,7 +80,7 @@ def test_two_million_distinct_terms(index):
 
 def test_unspaced_text_counts_against_the_memory_budget(tmp_path, monkeypatch):
     monkeypatch.setattr("salton.indexing.sources.BATCH_BYTES", 10_000)
-    monkeypatch.setattr("salton.indexing.forward._PIECE_BYTES_AT_ONCE", 1000)
+    monkeypatch.setattr("salton.indexing.pieces._PIECE_BYTES_AT_ONCE", 1000)
     index, stages = salton.Index.create(tmp_path, memory=2**20), []
     texts = ["我喜欢北京烤鸭。나는좋아한다。" * 500 + chr(0x5000 + number) for number in range(12)]
     index.add(texts, lambda stage, *_: stages.append(stage))

@@ -1,26 +1,21 @@
 """Builds one segment. While Python reads a batch, threads tokenise and compress the one before."""
 
 import re
-from collections.abc import Iterable
+from collections import deque
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from salton.indexing.clustering.contents import Arrange, Contents, Forward
-from salton.indexing.columns import Columns, Values
+from salton.indexing.clustering.contents import Arrange, Contents
+from salton.indexing.columns import Columns
 from salton.indexing.field_stems import field_sections
-from salton.indexing.forward import (
-    Tokenised,
-    analyse_pieces,
-    lay_out,
-    number_stand_ins,
-    number_stems,
-    tag_weights,
-)
+from salton.indexing.forward import ForwardBuilder
 from salton.indexing.inversion import Inversion
-from salton.indexing.memory import mapped_copy, release_freed_memory
+from salton.indexing.memory import make_room, release_freed_memory
+from salton.indexing.pieces import tag_weights
+from salton.indexing.values import Values
 from salton.indexing.vectors.writing import VectorWriter
 from salton.indexing.vocabulary import Vocabulary
 from salton.jit.threads import Inline, cores, workers
@@ -34,7 +29,7 @@ from salton.storage.manifest import SegmentEntry
 from salton.storage.paged import PagedWriter
 
 # Peak bytes of memory while a segment is finished.
-_TOKEN_COST, _TERM_COST, _KEY_BYTE_COST, _ROW_COST = 14, 125, 3, 100
+_TOKEN_COST, _TERM_COST, _KEY_BYTE_COST, _ROW_COST = 10, 100, 3, 60
 # A character of Thai or Korean is a word and half of two pairs, which the tokeniser does not see.
 _UNSPACED_COST = 70
 _CUT_BY_KERNEL = re.compile("[\u3041-\u30fc\u4e00-\u9fff]+")
@@ -42,10 +37,13 @@ _SAMPLES, _SAMPLE_BYTES = 64, 256
 _WORTH_THREADS = 2**18
 _WORTH_TIDYING = 2**21
 _MOST_THREADS = 4
+# So many batches may wait for the store, which stalls while it learns a table.
+_BATCHES_AHEAD = 3
 _SLOTS_PER_TERM = 1.3
 
 
-def _estimate_unspaced(text: bytes) -> int:
+def _estimate_unspaced(values: Values) -> int:
+    text = memoryview(values.text)  # type: ignore[arg-type]
     starts = range(0, len(text), max(len(text) // _SAMPLES, _SAMPLE_BYTES))
     sample = b"".join(text[start : start + _SAMPLE_BYTES] for start in starts)
     unseen = _CUT_BY_KERNEL.sub("", sample.decode(errors="ignore"))
@@ -58,76 +56,102 @@ class SegmentBuilder:
         self._file = file
         self._store = StoreWriter(self._file)
         self._vocabulary = Vocabulary()
+        self._forward = ForwardBuilder(self._vocabulary, schema)
         self._vectors = VectorWriter()
-        self._batches: list[Tokenised] = []
-        self._row_of_id: dict[bytes, int] = {}
-        self._rows = self._tokens = self._unspaced = 0
+        self._row_after = np.zeros(0, np.uint32)  # By the term of an id: 1 + its row, or 0.
+        self._rows = self._live_rows = self._unspaced = 0
+        self._footprint = 0
         self._threads = ThreadPoolExecutor(2, "salton")
-        self._running: list[Future[None]] = []
+        self._store_thread = ThreadPoolExecutor(1, "salton")
+        self._storing: deque[Future[None]] = deque()
 
     def __len__(self) -> int:
-        return len(self._row_of_id)
-
-    def __contains__(self, key: bytes) -> bool:
-        return key in self._row_of_id
+        return self._live_rows
 
     @property
     def footprint(self) -> int:
         """About the memory that finishing will take, for all but the latest batch."""
+        return self._footprint
+
+    def _measure(self) -> None:
         terms = len(self._vocabulary) * _TERM_COST + self._vocabulary.key_bytes * _KEY_BYTE_COST
-        tokens = self._tokens * _TOKEN_COST + self._unspaced * _UNSPACED_COST
-        return tokens + terms + self._rows * _ROW_COST + self._vectors.footprint
+        tokens = self._forward.token_count * _TOKEN_COST + self._unspaced * _UNSPACED_COST
+        self._footprint = tokens + terms + self._rows * _ROW_COST + self._vectors.footprint
 
     def add(self, columns: Columns) -> None:
         """A later row with the same id takes the place of the earlier one."""
         with columns.vectors.left_out(self._vectors.counts):
-            values, encoded = columns.values(), columns.encoded()
+            values, encoded = columns.values(), columns.for_store()
         self._vectors.add(columns.vectors, self._rows)
         np.add(values.rows, self._rows, out=values.rows)
-        rows = range(self._rows, self._rows + len(encoded))
-        self._row_of_id.update(zip(columns.id_keys, rows, strict=True))
-        self._rows = rows.stop
-        self._unspaced += _estimate_unspaced(values.text)
-        self._wait()
-        threads = self._threads if len(values.text) > _WORTH_THREADS else Inline()
-        self._running = [threads.submit(self._tokenise, values)]
-        self._running.append(threads.submit(self._store.add, encoded))
+        self._unspaced += _estimate_unspaced(values)
+        is_large = len(values.text) > _WORTH_THREADS
+        self._wait_for_store(_BATCHES_AHEAD * is_large)
+        storing = self._store_thread if is_large else Inline()
+        self._storing.append(storing.submit(self._store.add, encoded))
+        self._forward.wait()
+        self._take_ids(columns.id_keys)
+        self._measure()
+        self._forward.add(values, self._threads if is_large else Inline())
+        if not is_large:
+            self._measure()
 
-    def delete(self, keys: Iterable[bytes]) -> int:
-        return sum(self._row_of_id.pop(key, None) is not None for key in keys)
+    def _id_tags(self, keys: list[bytes]) -> NDArray[np.uint16]:
+        return np.full(len(keys), self._schema.fields[ID].tag(VALUES), np.uint16)
 
-    def _tokenise(self, values: Values) -> None:
-        tokens, starts = self._vocabulary.tokenise(values)
-        self._batches.append(Tokenised(mapped_copy(tokens), starts, values.tags, values.rows))
-        self._tokens += len(tokens)
+    def _take_ids(self, keys: list[bytes]) -> None:
+        terms = self._vocabulary.number(keys, self._id_tags(keys))
+        make_room(self._row_after, len(self._vocabulary))
+        rows = np.arange(self._rows + 1, self._rows + len(keys) + 1, dtype=np.uint32)
+        were_absent = self._row_after[terms] == 0
+        np.maximum.at(self._row_after, terms, rows)
+        self._live_rows += int(np.count_nonzero(were_absent & (self._row_after[terms] == rows)))
+        self._rows += len(keys)
 
-    def _wait(self) -> None:
-        for job in self._running:
-            job.result()
+    def _id_terms(self, keys: list[bytes]) -> NDArray[np.int64]:
+        self._forward.wait()
+        make_room(self._row_after, len(self._vocabulary))
+        return self._vocabulary.find(keys, self._id_tags(keys))
+
+    def contains(self, keys: list[bytes]) -> NDArray[np.bool_]:
+        terms = self._id_terms(keys)
+        return self._row_after[terms] > 0
+
+    def delete(self, keys: list[bytes]) -> int:
+        terms = np.unique(self._id_terms(keys))
+        deleted = int(np.count_nonzero(self._row_after[terms]))
+        self._row_after[terms] = 0
+        self._live_rows -= deleted
+        return deleted
+
+    def _wait_for_store(self, left: int = 0) -> None:
+        while len(self._storing) > left:
+            self._storing.popleft().result()
 
     def _tidy(self) -> None:
-        if self._tokens > _WORTH_TIDYING:
+        if self._forward.token_count > _WORTH_TIDYING:
             release_freed_memory()
 
     def close(self) -> None:
         self._threads.shutdown()
+        self._store_thread.shutdown(cancel_futures=True)
         self._tidy()
         self._file.close()
 
     def finish(self, arrange: Arrange, other_words: int, other_documents: int) -> SegmentEntry:
         """`other_words` and `other_documents` count the rest of the index, for its mean length."""
-        self._wait()
-        store_facts = self._store.finish()
-        footprint = self.footprint
-        threads = min(cores(), _MOST_THREADS) if self._tokens > _WORTH_THREADS // 4 else 1
-        if threads > 1:  # The disk catches up on the stored documents meanwhile.
-            self._running = [self._threads.submit(self._file.sync)]
+        self._forward.wait()
+        self._measure()
+        is_large = self._forward.token_count > _WORTH_THREADS // 4
+        threads = min(cores(), _MOST_THREADS) if is_large else 1
+        if threads == 1:
+            self._wait_for_store()
+        storing = self._store_thread if threads > 1 else Inline()
+        store_facts = storing.submit(self._store.finish)
         with workers(threads) as pool:
             vocabulary = self._vocabulary
-            # Whole values are complete already, and analysing words leaves a core idle.
-            sorting = [pool.submit(vocabulary.sort, vocabulary.terms(whole=True))]
             contents, stand_ins = self._contents(pool)
-            sorting.append(pool.submit(vocabulary.sort, vocabulary.terms(whole=False)))
+            terms = vocabulary.sorted_terms(pool)
             order, chosen_size, optimized = arrange(contents)
             cluster_size = self._schema.cluster_size or chosen_size or DEFAULT_CLUSTER_SIZE
             lengths = contents.lengths[order]
@@ -136,15 +160,16 @@ class SegmentBuilder:
             norms = norms_for(*totals, DEFAULT_K1, DEFAULT_B)
             shape = Shape(lengths, cluster_size.bit_length() - 1, *norms)
             inversion = Inversion(contents, stand_ins, order, threads)
-            terms = np.concatenate([part.result() for part in sorting])
-            sorting.clear()
-            terms = terms[np.argsort(vocabulary.tags[terms], kind="stable")]
             terms = inversion.occurring(terms, vocabulary.tags)
             tags = vocabulary.tags[terms]
             lexicon = pool.submit(self._lexicon, terms, tags)
             by_field = pool.submit(
                 field_sections, self._schema, contents.forward, order, terms, vocabulary.tags
             )
+            self._wait_for_store()
+            store_facts.result()
+            if threads > 1:  # The disk catches up on the stored documents meanwhile.
+                self._storing.append(storing.submit(self._file.sync))
             self._tidy()
             records, first_documents = inversion.write(self._file, terms, tags, shape)
             sections, facts = lexicon.result()
@@ -157,10 +182,10 @@ class SegmentBuilder:
         for name, content in sections.items():
             self._file.append(name, content)
         self._vectors.write(self._file, self._schema, order)
-        self._wait()
+        self._wait_for_store()
         file = self._file.finish(
             **facts,
-            **store_facts,
+            **store_facts.result(),
             documents=len(order),
             cluster_bits=shape.cluster_bits,
             norm_base=shape.norm_base,
@@ -168,21 +193,17 @@ class SegmentBuilder:
             shortest=int(lengths.min()),
             longest=int(lengths.max()),
         )
-        return SegmentEntry(file, len(order), len(order), words, cluster_size, footprint, optimized)
+        return SegmentEntry(
+            file, len(order), len(order), words, cluster_size, self.footprint, optimized
+        )
 
     def _contents(self, pool: Executor) -> tuple[Contents, NDArray[np.int64]]:
-        rows = np.sort(np.fromiter(self._row_of_id.values(), np.int64, len(self)))
-        self._row_of_id = {}
-        self._tidy()
-        analysed = analyse_pieces(self._vocabulary, self._schema)
-        laying_out = pool.submit(lay_out, self._batches, analysed, self._schema, self._rows)
-        stand_ins = number_stand_ins(self._vocabulary)
-        stems = number_stems(self._vocabulary, self._schema, analysed)
+        rows = np.sort(self._row_after[self._row_after > 0]).astype(np.int64) - 1
+        self._row_after = self._row_after[:0].copy()
+        forward, lengths, stand_ins = self._forward.finish()
         self._vocabulary.close()
-        tokens, starts, lengths = laying_out.result()
         self._tidy()
         weights = tag_weights(self._schema)[self._vocabulary.tags]
-        forward = Forward(tokens, starts, stems)
         names = self._vocabulary.find_stems, self._vocabulary.words
         size = self._schema.cluster_size
         return Contents(forward, rows, lengths, weights, *names, size, pool), stand_ins

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Collection, Sequence
 from datetime import date
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from salton import limits
 from salton.errors import InputError
 from salton.indexing.sources import TOO_DEEP, Batch, Source
+from salton.indexing.values import Column, Values, column_of, joined_values
 from salton.indexing.vectors.taking import BatchVectors
 from salton.schema.fields import (
     HEADINGS,
@@ -23,37 +24,22 @@ from salton.schema.fields import (
     Schema,
     field_setting,
 )
-from salton.schema.keys import LONG_TEXT, LONGEST_TEXT_KEY, heading
+from salton.schema.keys import LONGEST_TEXT_KEY, heading
 from salton.schema.kinds import KINDS
 from salton.schema.values import VARIANTS, present_items, searchable_items, suggested_kind, widened
 from salton.segment import stored
+from salton.segment.store.writer import Encoded
 
 _SCALARS = frozenset({str, int, float, bool, date})
 _ONLY_TEXT = frozenset({str})
 _JSON_TYPES = _SCALARS - {date} | {dict, list, type(None)}
-# Kernels read 64 bytes at a time.
-TEXT_PADDING = bytes(128)
 _BROKEN_TEXT = "the text holds half of a surrogate pair, so it was decoded wrongly"
 
 
-class Values(NamedTuple):
-    """Values, each followed by one byte of `text`. A tag says whether to cut one into words."""
-
-    text: bytes
-    starts: NDArray[np.int64]
-    tags: NDArray[np.uint16]
-    rows: NDArray[np.uint32]
-
-
-def flat_values(pieces: list[bytes], tags: Any, rows: Any = ()) -> Values:
-    starts = np.zeros(len(pieces) + 1, np.int64)
-    np.cumsum(np.fromiter(map(len, pieces), np.int64, len(pieces)) + 1, out=starts[1:])
-    text = b"\0".join([*pieces, TEXT_PADDING])
-    return Values(text, starts, np.asarray(tags, np.uint16), np.asarray(rows, np.uint32))
-
-
-def _heading_keys(descriptors: list[bytes]) -> list[bytes]:
-    keys = {each: heading(each.decode()).encode() for each in set(descriptors)}
+def _heading_keys(descriptors: Sequence[str | bytes]) -> list[str]:
+    keys = {
+        each: heading(each if isinstance(each, str) else each.decode()) for each in set(descriptors)
+    }
     return list(map(keys.__getitem__, descriptors))
 
 
@@ -90,7 +76,7 @@ class Columns:
         self._batch, self._schema, self._source = batch, schema, source
         self._only_json_types = True
         self._columns: dict[str, tuple[Sequence[int], list[Any]]] = {}
-        self._pieces: list[bytes] = []
+        self._flat: list[Column] = []
         self._tags: list[int] = []
         self._rows: list[NDArray[np.int64]] = []
         self.id_keys: list[bytes] = []
@@ -110,7 +96,7 @@ class Columns:
 
     def values(self) -> Values:
         tags = np.repeat(self._tags, [len(rows) for rows in self._rows])
-        return flat_values(self._pieces, tags, np.concatenate(self._rows))
+        return joined_values(self._flat, tags, np.concatenate(self._rows))
 
     def _gather(self, rows: Sequence[int], mappings: list[Any], prefix: str, depth: int) -> None:
         if depth > limits.DOCUMENT_DEPTH:
@@ -218,18 +204,24 @@ class Columns:
             rows, items = map(list, zip(*sorted(both, key=itemgetter(0)), strict=True))
         self._columns[field.name] = rows, items
 
-    def _keys(self, field: KnownField, rows: Sequence[int], items: list[Any]) -> list[bytes]:
+    def _keys(
+        self, field: KnownField, rows: Sequence[int], items: list[Any]
+    ) -> tuple[list[Any], Column]:
+        """A string may stand for its UTF-8, except as an id."""
         types = set(map(type, items))
         try:
             if types == {str} and field.traits.is_string:
-                return list(map(str.encode, items))
+                keys = list(map(str.encode, items)) if field.name == ID else items
+                return keys, column_of(keys)
             if len(types) == 1 and types <= _SCALARS:
                 to_key, parse = field.traits.to_key, field.declared or field.mixed
-                keys = {item: to_key(item, parse) for item in set(items)}
-                return list(map(keys.__getitem__, items))
+                distinct = {item: to_key(item, parse) for item in set(items)}
+                keys = list(map(distinct.__getitem__, items))
+                return keys, column_of(keys)
         except ValueError:
             pass  # The loop below reports which document is at fault.
-        return [self._key(field, row, item) for row, item in zip(rows, items, strict=True)]
+        keys = [self._key(field, row, item) for row, item in zip(rows, items, strict=True)]
+        return keys, column_of(keys)
 
     def _key(self, field: KnownField, row: int, item: Any) -> bytes:
         try:
@@ -247,18 +239,16 @@ class Columns:
             if counts.max() > limits.VALUES_PER_FIELD:
                 reason = f"a field has at most {limits.VALUES_PER_FIELD:,} values in a document"
                 raise self._batch.error(int(counts.argmax()), reason, field.name)
-        keys = self._keys(field, rows, items)
-        columns = {VALUES: keys}
+        keys, column = self._keys(field, rows, items)
+        columns = {VALUES: column._replace(longest=LONGEST_TEXT_KEY) if field.is_prose else column}
         if field.name == ID:
             self.id_keys = keys
         if field.has_words:
-            columns[WORDS] = keys
+            columns[WORDS] = column
         if field.traits.has_headings:
-            columns[HEADINGS] = _heading_keys(keys)
-        if field.is_prose:
-            columns[VALUES] = [key if len(key) <= LONGEST_TEXT_KEY else LONG_TEXT for key in keys]
-        for use, pieces in columns.items():
-            self._pieces += pieces
+            columns[HEADINGS] = column_of(_heading_keys(keys))
+        for use, column in columns.items():
+            self._flat.append(column)
             self._tags.append(field.tag(use))
             self._rows.append(key_rows)
 
@@ -277,16 +267,18 @@ class Columns:
         logging.getLogger("salton").warning(message, field.name, field.kind, refused)
 
     def encoded(self) -> list[bytes]:
-        """The documents as they are stored."""
+        """Each document as it is stored."""
+        return self.for_store().parted()
+
+    def for_store(self) -> Encoded:
         documents = self._batch.documents
         try:
-            encode = stored.encode_plain if self._only_json_types else stored.encode
-            encoded = list(map(encode, documents))
+            encoded = Encoded(*stored.encode_all(documents, self._only_json_types))
         except (TypeError, ValueError, OverflowError, RecursionError):
-            encoded = list(map(self._encode_or_explain, range(len(documents))))
-        if len(largest := max(encoded, key=len)) > limits.DOCUMENT_BYTES:
+            encoded = Encoded.of(list(map(self._encode_or_explain, range(len(documents)))))
+        if encoded.sizes.max() > limits.DOCUMENT_BYTES:
             reason = f"a document takes at most {limits.DOCUMENT_BYTES >> 20} MB; split it"
-            raise self._batch.error(encoded.index(largest), reason)
+            raise self._batch.error(int(encoded.sizes.argmax()), reason)
         return encoded
 
     def _encode_or_explain(self, row: int) -> bytes:

@@ -1,13 +1,10 @@
-"""Keeps what a build has freed from counting against its memory budget."""
+"""Keeps a build from using more memory than its data take."""
 
 import ctypes
-import mmap
 import sys
+from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
-
-_WORTH_MAPPING = 2**18
 
 
 def release_freed_memory() -> None:
@@ -16,10 +13,10 @@ def release_freed_memory() -> None:
         trim(0)
 
 
-def mapped_copy(tokens: NDArray[np.uint32]) -> NDArray[np.uint32]:
-    """Its memory goes back to the system when it is freed. The heap would keep it."""
-    if tokens.nbytes < _WORTH_MAPPING:
-        return tokens.copy()
-    copy = np.frombuffer(mmap.mmap(-1, tokens.nbytes, access=mmap.ACCESS_COPY), np.uint32)
-    copy[:] = tokens
-    return copy
+def make_room(array: NDArray[Any], size: int) -> None:
+    """Lengthen an array with zeros, in place: the system then moves its pages and copies nothing.
+
+    No view of the array may exist, and no kernel may be using it.
+    """
+    if size > len(array):
+        array.resize(max(size, len(array) + len(array) // 8), refcheck=False)

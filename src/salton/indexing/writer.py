@@ -106,9 +106,10 @@ class Writer:
         return find_ids(Snapshot(self.schema, self.segments), keys)[:, 1]
 
     def contains(self, ids: Iterable[Any]) -> list[bool]:
-        keys, pending = self._keys(ids), self._builder or ()
-        places = self._places(keys).tolist()
-        return [key in pending or at != MISSING for key, at in zip(keys, places, strict=True)]
+        keys = self._keys(ids)
+        pending = self._builder.contains(keys) if self._builder else False
+        held: list[bool] = ((self._places(keys) != MISSING) | pending).tolist()
+        return held
 
     def add(self, source: Source) -> Added:
         numbering = Numbering(self.schema, self._next_id)

@@ -94,7 +94,8 @@ def _extension(value: Any) -> msgpack.Ext:
 
 
 _packed_day = lru_cache(maxsize=2**15)(_extension)
-encode_plain = msgpack.Encoder().encode
+_ENCODER = msgpack.Encoder()
+encode_plain = _ENCODER.encode
 
 
 def _unpacked(file: PagedFile | None, code: int, data: memoryview) -> Any:
@@ -116,3 +117,11 @@ decode: Callable[[Any], Any] = decoder(None)
 def encode(value: Any) -> bytes:
     """`encode_plain` is faster, and right for JSON's types with integers of up to 64 bits."""
     return encode_plain(_packable(value))
+
+
+def encode_all(documents: list[Any], are_plain: bool) -> tuple[bytearray, NDArray[np.int64]]:
+    """One after another, and their sizes. They are plain if `encode_plain` is right for them."""
+    data, append = bytearray(), _ENCODER.encode_into
+    packable = documents if are_plain else map(_packable, documents)
+    ends = [append(document, data, -1) or len(data) for document in packable]  # type: ignore[func-returns-value]
+    return data, np.diff(np.array([0, *ends], np.int64))

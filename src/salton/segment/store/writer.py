@@ -7,6 +7,9 @@
 A coding is PLAIN, ZSTANDARD (one frame), or FIRST_TABLE plus the number of a table.
 """
 
+from itertools import pairwise
+from typing import NamedTuple, Self
+
 import numpy as np
 import zstandard
 from numpy.typing import NDArray
@@ -35,39 +38,66 @@ _PADDING = bytes(SYMBOL_BYTES)
 _NO_TABLE = Encoder(*(np.zeros(0, dtype) for dtype in (np.int64, np.uint8, np.uint16, np.uint8)))
 
 
+class Encoded(NamedTuple):
+    """The MessagePack of some documents, one after another."""
+
+    data: bytearray
+    sizes: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, documents: list[bytes]) -> Self:
+        return cls(bytearray().join(documents), np.array(list(map(len, documents)), np.int64))
+
+    def parted(self) -> list[bytes]:
+        data = bytes(self.data)
+        return [data[start:end] for start, end in pairwise([0, *self.sizes.cumsum().tolist()])]
+
+
+class _Output(NamedTuple):
+    data: U8
+    sizes: I64  # Given for the long documents, whose frames are ready.
+    codings: U8
+
+
 @entry
-def _encode_all(encoder: Encoder, text: U8, sizes: I64, codings: U8, out: U8) -> int:
-    """`sizes` become those in `out`. What its symbols would not shorten becomes PLAIN."""
-    start = written = 0
+def _encode_all(encoder: Encoder, text: U8, sizes: I64, frames: U8, out: _Output) -> int:
+    """Returns the size of the data. What its symbols would not shorten becomes PLAIN."""
+    start = framed = written = 0
     for row in range(len(sizes)):
         document, start = text[start : start + sizes[row]], start + sizes[row]
+        if out.codings[row] == ZSTANDARD:
+            document, framed = frames[framed : framed + out.sizes[row]], framed + out.sizes[row]
         size = len(document)
-        if codings[row] >= FIRST_TABLE:
-            codes = span_at(address_of(out) + written, size, np.uint16)
+        if out.codings[row] >= FIRST_TABLE:
+            codes = span_at(address_of(out.data) + written, size, np.uint16)
             size = 2 * encode(encoder, document, codes)
-            codings[row] *= size < len(document)
-        if codings[row] < FIRST_TABLE:
-            size = copy_key(out, written, document) - written
-        sizes[row], written = size, written + size
+            out.codings[row] *= size < len(document)
+        if out.codings[row] < FIRST_TABLE:
+            size = copy_key(out.data, written, document) - written
+        out.sizes[row], written = size, written + size
     return written
 
 
 class _Coded:
     """Documents as they are written."""
 
-    def __init__(self, documents: list[bytes], encoder: Encoder, coding: int) -> None:
-        self.sizes = np.fromiter(map(len, documents), np.int64, len(documents))
-        is_short = self.sizes <= LONGEST_SHORT
+    def __init__(self, documents: Encoded, encoder: Encoder, coding: int) -> None:
+        text, sizes = documents.data, documents.sizes
+        text += _PADDING
+        is_short = sizes <= LONGEST_SHORT
         self.codings = np.where(is_short, coding, ZSTANDARD).astype(np.uint8)
-        self.short_bytes = int(self.sizes[is_short].sum())
-        parts, compress = [*documents, _PADDING], zstandard.ZstdCompressor().compress
-        for row in np.flatnonzero(~is_short).tolist():
-            parts[row] = compress(parts[row])
-            self.sizes[row] = len(parts[row])
-        text = b"".join(parts)
-        out = np.empty(len(text) + LONGEST_SHORT, np.uint8)
-        self.data = out[: _encode_all(encoder, text, self.sizes, self.codings, out)]
+        self.short_bytes, self.sizes = int(sizes[is_short].sum()), sizes.copy()
+        ends, compress = sizes.cumsum(), zstandard.ZstdCompressor().compress
+        frames = [
+            compress(memoryview(text)[ends[row] - sizes[row] : ends[row]])
+            for row in np.flatnonzero(~is_short).tolist()
+        ]
+        self.sizes[~is_short] = list(map(len, frames))
+        data = np.empty(self.sizes.sum() + 2 * LONGEST_SHORT, np.uint8)
+        out = _Output(data, self.sizes, self.codings)
+        self.data = data[: _encode_all(encoder, text, sizes, b"".join([*frames, _PADDING]), out)]
         self.share = int(self.sizes[is_short].sum()) / max(self.short_bytes, 1)
+        del text[-len(_PADDING) :]
 
 
 class StoreWriter:
@@ -78,19 +108,19 @@ class StoreWriter:
         self._encoder, self._coding = _NO_TABLE, PLAIN
         self._tables: list[bytes] = []
         self._worn_out_share, self._size_when_learned = 0.0, 0
-        self._waiting: list[bytes] = []
+        self._waiting: list[Encoded] = []
         self._waiting_bytes = 0
         self._rows: list[NDArray[np.int64]] = []
         self._size = 0
 
-    def add(self, documents: list[bytes]) -> None:
+    def add(self, documents: Encoded) -> None:
         if self._tables and not self._waiting:
             coded = _Coded(documents, self._encoder, self._coding)
             if not self._needs_new_table(coded):
                 self._write(coded)
                 return
-        self._waiting += documents
-        self._waiting_bytes += sum(map(len, documents))
+        self._waiting.append(documents)
+        self._waiting_bytes += len(documents.data)
         if self._waiting_bytes >= _SAMPLE_BYTES:
             self._write_waiting(_FEWEST_USES)
 
@@ -101,8 +131,13 @@ class StoreWriter:
         )
 
     def _write_waiting(self, fewest_uses: int) -> None:
-        documents, self._waiting, self._waiting_bytes = self._waiting, [], 0
-        sample = b"".join([each for each in documents if len(each) <= LONGEST_SHORT])
+        texts, sizes = zip(*self._waiting, strict=True)
+        documents = Encoded(bytearray().join(texts), np.concatenate(sizes))
+        self._waiting, self._waiting_bytes, texts = [], 0, ()
+        sample = documents.data
+        if documents.sizes.max() > LONGEST_SHORT:
+            is_short = np.repeat(documents.sizes <= LONGEST_SHORT, documents.sizes)
+            sample = bytearray(np.frombuffer(sample, np.uint8)[is_short].data)
         is_worth_it = len(sample) >= (_WORTH_ANOTHER if self._tables else _WORTH_A_TABLE)
         if is_learning := is_worth_it and len(self._tables) < _MOST_TABLES:
             self._encoder, self._coding = (
