@@ -216,7 +216,7 @@ class Vocabulary:
 
     def sorted_terms(self, workers: Executor) -> NDArray[np.int64]:
         """Those that the lexicon may list, by tag and key."""
-        terms = np.argsort(self.tags, kind="stable")
+        terms: NDArray[np.int64] = np.argsort(self.tags, kind="stable")
         terms = terms[self.tags[terms] != SCRATCH_TAG]
         ends = np.flatnonzero(np.diff(self.tags[terms])) + 1
 

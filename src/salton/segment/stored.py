@@ -123,5 +123,6 @@ def encode_all(documents: list[Any], are_plain: bool) -> tuple[bytearray, NDArra
     """One after another, and their sizes. They are plain if `encode_plain` is right for them."""
     data, append = bytearray(), _ENCODER.encode_into
     packable = documents if are_plain else map(_packable, documents)
-    ends = [append(document, data, -1) or len(data) for document in packable]  # type: ignore[func-returns-value]
-    return data, np.diff(np.array([0, *ends], np.int64))
+    ends = [append(document, data, -1) or len(data) for document in packable]
+    bounds = np.array([0, *ends], np.int64)
+    return data, bounds[1:] - bounds[:-1]

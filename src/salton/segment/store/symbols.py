@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from llvmlite import ir
 
+from salton.jit.arrays import fill
 from salton.jit.bits import eight_bytes, lowest_bit, shift_right
 from salton.jit.compiler import inline, kernel
 from salton.jit.operations import INT32, WORD, Code, operation
@@ -25,7 +26,9 @@ SINGLE_BYTES = 256
 SLOT_BITS = 18
 # A longer text repeats itself enough for Zstandard to win.
 LONGEST_SHORT = 8192
-_WORTH_HALVING = 128
+# Texts are encoded together, up to so many bytes at a time.
+GROUP_BYTES = 2**17
+_CHAINS = 8
 _MIXER, _SECOND_MIXER = 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D
 
 
@@ -35,7 +38,8 @@ class Encoder(NamedTuple):
     symbols: I64
     fingerprints: U8  # 0 where a slot is empty.
     codes: U16
-    sizes: U8  # Scratch, twice as long as the longest text.
+    sizes: U8  # Scratch: for each byte of a group, a size that no symbol from there exceeds.
+    places: I64  # Scratch: where each chain has got to.
 
 
 @inline
@@ -86,16 +90,20 @@ def fitting_sizes(fingerprints: U8, low: int, high: int) -> int:
     return sum(int(fingerprints[slot] == own) << bit for bit, (slot, own) in enumerate(places))
 
 
+def new_encoder(symbols: Any, slots: int) -> Encoder:
+    scratch = np.empty(GROUP_BYTES + 1, np.uint8), np.empty(_CHAINS, np.int64)
+    return Encoder(symbols, np.zeros(slots, np.uint8), np.zeros(slots, np.uint16), *scratch)
+
+
 @inline
-def _step(encoder: Encoder, text: U8, place: int, end: int, step: int) -> int:
-    """Note the likely size of the longest symbol, or 0 at the end. Returns the next place."""
+def _likely_size(encoder: Encoder, text: U8, place: int, most: int) -> int:
+    """Of the longest symbol at a place. If it is wrong, it is too long."""
     fitting = fitting_sizes(
         encoder.fingerprints, eight_bytes(text, place), eight_bytes(text, place + 8)
     )
-    fitting &= -1 << max(LONGEST_SYMBOL + place - end, 0)
-    size = min(LONGEST_SYMBOL - lowest_bit(fitting | 1 << LONGEST_SYMBOL - 1), end - place)
-    encoder.sizes[step] = size
-    return place + size
+    return LONGEST_SYMBOL - lowest_bit(
+        fitting & -1 << LONGEST_SYMBOL - most | 1 << LONGEST_SYMBOL - 1
+    )
 
 
 @inline
@@ -109,32 +117,47 @@ def _code_of(encoder: Encoder, text: U8, place: int, size: int) -> int:
     )
 
 
-@kernel
-def encode(encoder: Encoder, text: U8, codes: U16) -> int:
-    """Take the longest symbol each time, and count the codes. It reads 16 bytes past the text.
+@inline
+def _padded(group: U8) -> U8:
+    return span_at(address_of(group), len(group) + SYMBOL_BYTES, np.uint8)
 
-    Each step waits for the one before, so the two halves of the text take turns.
+
+@kernel
+def measure(encoder: Encoder, group: U8, text_sizes: I64) -> None:
+    """Prepare to `encode` texts that follow each other. It reads 16 bytes past them.
+
+    Each symbol's place waits for the size of the one before, so chains from several places take
+    turns. A chain that starts inside a symbol soon falls into step.
     """
-    padded = span_at(address_of(text), len(text) + SYMBOL_BYTES, np.uint8)
-    middle = len(text) >> 1 if len(text) > _WORTH_HALVING else len(text)
-    first = steps = 0
-    second = middle
-    while (first < middle) | (second < len(text)):
-        first = _step(encoder, padded, first, middle, steps)
-        second = _step(encoder, padded, second, len(text), steps + 1)
-        steps += 2
-    place = count = 0
-    for half in range(2):
-        for step in range(half, steps, 2):
-            size = encoder.sizes[step]
-            end = place + size
-            while place < end:
-                code = _code_of(encoder, padded, place, size)
-                if code < 0:  # The fingerprint fitted by chance.
-                    size -= 1
-                else:
-                    codes[count], count = code, count + 1
-                    place, size = place + size, end - place - size
+    sizes, places, end = encoder.sizes[: len(group) + 1], encoder.places, 0
+    fill(sizes, LONGEST_SYMBOL)
+    for text in range(len(text_sizes)):
+        end += text_sizes[text]
+        for left in range(1, min(text_sizes[text] + 1, LONGEST_SYMBOL)):
+            sizes[end - left] = left
+    share, behind = len(group) // _CHAINS + 1, -1
+    for chain in range(_CHAINS):
+        places[chain] = min(chain * share, len(group))
+    while behind < 0:
+        behind = 0
+        for chain in range(_CHAINS):
+            place, end = places[chain], min((chain + 1) * share, len(group))
+            sizes[place] = size = _likely_size(encoder, _padded(group), place, sizes[place])
+            places[chain] = min(place + size, end)
+            behind |= place + size - end
+
+
+@kernel
+def encode(encoder: Encoder, group: U8, place: int, end: int, codes: U16) -> int:
+    """Take the longest symbol each time from one text of the group. Returns the number of codes."""
+    count = 0
+    while place < end:
+        size = encoder.sizes[place]
+        code = _code_of(encoder, _padded(group), place, size)
+        while code < 0:
+            size = _likely_size(encoder, _padded(group), place, size - 1)
+            code = _code_of(encoder, _padded(group), place, size)
+        codes[count], count, place = code, count + 1, place + size
     return count
 
 

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from salton.jit.bits import eight_bytes
 from salton.jit.compiler import entry
-from salton.jit.spans import I64, U8, U16
+from salton.jit.interpreter import stack_space
+from salton.jit.spans import I64, U8, U16, span_at
 from salton.segment.store.symbols import (
-    LONGEST_SHORT,
     LONGEST_SYMBOL,
     MOST_SYMBOLS,
     SINGLE_BYTES,
@@ -22,22 +22,27 @@ from salton.segment.store.symbols import (
     Encoder,
     copy_symbol,
     encode,
+    measure,
+    new_encoder,
     slot_of,
     symbol_of,
 )
 
 # Each round reads one stretch of the sample in so many. Short symbols are learned from little.
 _STRIDES = (128, 64, 32, 16, 8, 8, 4, 4, 2, 1)
-_STRETCH = 512
+_STRETCH = 2048
 _SMALLEST_ROUND = 2**17
 _NO_SECOND = MOST_SYMBOLS
 
 
 @entry
 def _encode_stretches(encoder: Encoder, sample: U8, first: int, stride: int, codes: U16) -> int:
-    count, end = 0, len(sample) - SYMBOL_BYTES
+    count, end, size = 0, len(sample) - SYMBOL_BYTES, span_at(stack_space(), 1, np.int64)
     for start in range(first * _STRETCH, end, stride * _STRETCH):
-        count += encode(encoder, sample[start : min(start + _STRETCH, end)], codes[count:])
+        stretch = sample[start : min(start + _STRETCH, end)]
+        size[0] = len(stretch)
+        measure(encoder, stretch, size)
+        count += encode(encoder, stretch, 0, len(stretch), codes[count:])
     return count
 
 
@@ -64,13 +69,7 @@ def _fill(encoder: Encoder, earlier: U8, firsts: I64, seconds: I64, joined: U8) 
 def _single_bytes() -> Encoder:
     symbols = np.zeros((MOST_SYMBOLS, 2), np.int64)
     symbols[:SINGLE_BYTES] = np.column_stack([range(SINGLE_BYTES), [1 << 56] * SINGLE_BYTES])
-    slots = 1 << SLOT_BITS
-    return Encoder(
-        symbols.ravel(),
-        np.zeros(slots, np.uint8),
-        np.zeros(slots, np.uint16),
-        np.empty(2 * LONGEST_SHORT, np.uint8),
-    )
+    return new_encoder(symbols.ravel(), 1 << SLOT_BITS)
 
 
 def _candidates(codes: NDArray[np.uint16], fewest: int) -> tuple[Any, Any]:

@@ -14,10 +14,19 @@ import numpy as np
 import zstandard
 from numpy.typing import NDArray
 
-from salton.jit.compiler import entry
+from salton.jit.compiler import entry, kernel
 from salton.jit.spans import I64, U8, address_of, span_at
 from salton.segment.lexicon import copy_key
-from salton.segment.store.symbols import LONGEST_SHORT, SYMBOL_BYTES, TABLE_BYTES, Encoder, encode
+from salton.segment.store.symbols import (
+    GROUP_BYTES,
+    LONGEST_SHORT,
+    SYMBOL_BYTES,
+    TABLE_BYTES,
+    Encoder,
+    encode,
+    measure,
+    new_encoder,
+)
 from salton.segment.store.training import train
 from salton.storage.paged import PagedWriter
 
@@ -35,7 +44,7 @@ _WORN_OUT = 1.7
 # One that saves less than this is replaced too, but only each time that the store has doubled.
 _POOR_SHARE = 0.75
 _PADDING = bytes(SYMBOL_BYTES)
-_NO_TABLE = Encoder(*(np.zeros(0, dtype) for dtype in (np.int64, np.uint8, np.uint16, np.uint8)))
+_NO_TABLE = new_encoder(np.zeros(0, np.int64), 0)
 
 
 class Encoded(NamedTuple):
@@ -59,18 +68,34 @@ class _Output(NamedTuple):
     codings: U8
 
 
+@kernel
+def _next_group(text: U8, sizes: I64, codings: U8) -> tuple[U8, I64]:
+    """As many of the first documents as can be encoded together, and their sizes."""
+    count = size = 0
+    while (
+        count < len(sizes) and codings[count] >= FIRST_TABLE and size + sizes[count] <= GROUP_BYTES
+    ):
+        count, size = count + 1, size + sizes[count]
+    return text[:size], sizes[:count]
+
+
 @entry
 def _encode_all(encoder: Encoder, text: U8, sizes: I64, frames: U8, out: _Output) -> int:
     """Returns the size of the data. What its symbols would not shorten becomes PLAIN."""
-    start = framed = written = 0
+    start = framed = written = place = 0
+    group = text[:0]
     for row in range(len(sizes)):
+        if out.codings[row] >= FIRST_TABLE and place == len(group):
+            group, own_sizes = _next_group(text[start:], sizes[row:], out.codings[row:])
+            measure(encoder, group, own_sizes)
+            place = 0
         document, start = text[start : start + sizes[row]], start + sizes[row]
         if out.codings[row] == ZSTANDARD:
             document, framed = frames[framed : framed + out.sizes[row]], framed + out.sizes[row]
         size = len(document)
         if out.codings[row] >= FIRST_TABLE:
             codes = span_at(address_of(out.data) + written, size, np.uint16)
-            size = 2 * encode(encoder, document, codes)
+            size, place = 2 * encode(encoder, group, place, place + size, codes), place + size
             out.codings[row] *= size < len(document)
         if out.codings[row] < FIRST_TABLE:
             size = copy_key(out.data, written, document) - written
