@@ -85,8 +85,19 @@ def test_bad_input_changes_no_shard(pair):
 
 
 @pytest.mark.parametrize("commits", [0, 1, 2])
-def test_an_add_that_is_cut_short_is_completed_by_the_next(pair, monkeypatch, commits):
-    documents = [{"id": n, "note": "tea", "code": "x1"} for n in range(25, 40)]
+@pytest.mark.parametrize("verb", ["add", "update", "sync"])
+def test_a_change_that_is_cut_short_is_completed_by_the_next(
+    pair, tmp_path, monkeypatch, verb, commits
+):
+    given = [
+        {"id": n, "note": "tea", "code": "x1"} for n in range(15, 30 if verb == "update" else 40)
+    ]
+    if verb == "sync":  # Library records are compared with the earlier ones of their ids.
+        (tmp_path / "records").mkdir()
+        pair = built(tmp_path / "records", {"a.xml": pubmed(dict.fromkeys(range(1, 12), "Tea"))})
+        titles = dict.fromkeys(range(5, 20), "Milk")
+        text = pubmed(titles, [2]).replace("</Article>", "<Language>eng</Language></Article>")
+        given = write_files(tmp_path / "daily", {"1.xml": text})
     commit, left = writing._ShardWriter.commit, iter(range(commits))
 
     def failing(writer):
@@ -96,12 +107,12 @@ def test_an_add_that_is_cut_short_is_completed_by_the_next(pair, monkeypatch, co
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(writing._ShardWriter, "commit", failing)
-        pair[0].add(documents)
+        getattr(pair[0], verb)(given)
     if commits:
         with pytest.raises(salton.ClusterError, match="cut short"):
             pair[0].count("tea")
     for index in pair:
-        index.add(documents)
+        getattr(index, verb)(given)
     assert state(pair[0]) == state(pair[1])
 
 

@@ -244,6 +244,19 @@ def test_ids_are_read_only_after_a_shard_was_written_by_itself(small, monkeypatc
     assert [sharded.shards[number] for number in checked] == [sharded.shard_of(3)]
 
 
+def test_many_shards_get_enough_open_files(tmp_path):
+    resource = pytest.importorskip("resource")
+    files = write_files(tmp_path / "files", {"a.jsonl": rows(0, *range(90))})
+    ShardedIndex.build(tmp_path / "index", files, shards=20).close()
+    before = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (32, before[1]))
+    try:
+        with ShardedIndex.open(tmp_path / "index") as index:
+            assert index.count("tea") == 90
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, before)
+
+
 def test_shards_that_no_longer_fit_together_are_an_error(small):
     sharded = small[0]
     other = salton.Index.open(

@@ -42,8 +42,6 @@ from salton.storage.folder import SHARD_LIST
 _TIMEOUT = 60.0
 _MEMORY = 2**30
 _SHARED = "format_version", "language", "stopwords", "fields", "embedding", "thesaurus"
-
-
 _REVIEW = "decide", "unmerge", "imports", "new_since", "prisma"
 _FOR_A_REVIEW = "export the hits, and review them in an index of their own"
 
@@ -62,7 +60,8 @@ def _identity(file: str) -> object:
 
 def _opened(path: Path, cluster: Cluster, progress: Progress | None = None) -> Shards:
     """Links are followed now, so that results stay with their build."""
-    shards = Shards(folder := path.resolve(), read_layout(folder))
+    folder = path.resolve()
+    shards = Shards(folder, read_layout(folder))
     upgrade_shards(shards.paths, cluster, progress)
     shards.commits[0].manifest()
     return shards
@@ -135,7 +134,7 @@ class ShardedIndex(Queries):
         `progress` counts the shards that are indexed again, if any are outdated.
         `embed` gives the function again, if the index was built with one.
         """
-        read_layout(folder := Index(path, memory=memory).path)
+        read_layout(folder := Index(path, memory=memory).path)  # Before waiting for a scheduler.
         cluster = connect(scheduler, timeout)
         try:
             index = cls(folder, cluster, timeout, memory, progress)
@@ -239,7 +238,7 @@ class ShardedIndex(Queries):
     ) -> Report:
         """Add files, and delete what PubMed's withdraw. Each shard commits by itself."""
         with self._changing(progress) as changes:
-            return changes.sync(paths, options, self, allow_empty)
+            return changes.sync(paths, options, self._opened, allow_empty)
 
     def set_thesaurus(self, source: str | PathLike[str] | Iterable[Any] | None) -> None:
         """Replace the thesaurus, in one commit. The first shard holds it for all."""

@@ -5,6 +5,7 @@ any other, and whatever reads one index can read that.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
@@ -22,6 +23,18 @@ from salton.storage.folder import Folder
 from salton.storage.manifest import Manifest
 
 _LEAST_MEMORY = 2**24
+_FILES_OF_A_SHARD, _OTHER_FILES = 64, 256
+
+
+def _allow_open_files(wanted: int) -> None:
+    """Each mapped file stays open, and a process usually starts with a limit of 1,024."""
+    with suppress(ImportError, OSError, ValueError):
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < wanted:
+            most = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
 
 
 def joined(schema: Schema, shards: Sequence[Snapshot], first: Snapshot) -> Snapshot:
@@ -53,6 +66,7 @@ class Shards:
     def __init__(self, folder: Path, layout: ShardManifest) -> None:
         self.folder, self.layout = folder, layout
         self.paths = [shard_path(folder, number) for number in range(layout.shards)]
+        _allow_open_files(_FILES_OF_A_SHARD * layout.shards + _OTHER_FILES)
         share = max(DEFAULT_MEMORY // layout.shards, _LEAST_MEMORY)
         self.commits = [Commits(Folder(path), share) for path in self.paths]
         self._whole: Whole | None = None

@@ -17,14 +17,13 @@ from numpy.typing import NDArray
 from salton.api.commits import Commits
 from salton.api.transaction import Transaction
 from salton.distributed.fitting import require_own, schema_digest
-from salton.distributed.joining import joined
+from salton.distributed.joining import Shards, joined
 from salton.distributed.layout import ROUTED, ShardManifest, shard_of, shard_path
 from salton.errors import ClusterError
 from salton.indexing.ids import Numbering, check_types, listed_ids
-from salton.indexing.sources import Batch, Progress, Source
+from salton.indexing.sources import Batch, Document, Progress, Source
 from salton.indexing.writer import Added, Writer
 from salton.ingest import ledger
-from salton.ingest.duplicates.merges import Committed
 from salton.ingest.finding import Paths
 from salton.ingest.imports import label
 from salton.ingest.options import ReadOptions
@@ -179,12 +178,20 @@ class _Router:
             writer.commit()
 
 
+class _Committed:
+    """It reads one shard at a time, as after a change that was cut short they may not join."""
+
+    def __init__(self, shards: Shards) -> None:
+        self._commits = shards.commits
+
+    def get(self, id: Any) -> Document | None:
+        return self._commits[shard_of(id, len(self._commits))].searcher().get(id)
+
+
 class ShardedChanges(Transaction):
-    def sync(
-        self, paths: Paths, options: ReadOptions, index: Committed, allow_empty: bool
-    ) -> Report:
+    def sync(self, paths: Paths, options: ReadOptions, shards: Shards, allow_empty: bool) -> Report:
         earlier = ledger.load(self).withdrawn
-        report = sync(self, paths, options, index, allow_empty, label(None, None))
+        report = sync(self, paths, options, _Committed(shards), allow_empty, label(None, None))
         # No import lists the further versions that a build kept, so their ids are searched for.
         new = [id for id in ledger.load(self).withdrawn if type(id) is str and id not in earlier]
         for start in range(0, len(new), _PREFIXES_AT_ONCE):

@@ -28,7 +28,6 @@ class Committed(Protocol):
     """The index as it was when the transaction began."""
 
     def get(self, id: Any, /) -> Document | None: ...
-    def stream(self) -> Iterable[Document]: ...
 
 
 def _record_ids(document: Document) -> set[Any]:
