@@ -168,6 +168,7 @@ def test_commands(pair, tmp_path):
     assert "29" in run("strategy", str(folder / "lines"))
     assert "milk" in run("related", "tea") and "milk" in run("terms", "3")
     assert run("browse") and run("dedupe")
+    assert run("update", '{"code": 9}', "--where", "coffee").startswith("1 updated")
     assert run("complete", "co") == run("suggest", "cofee") == "coffee\n"
 
 

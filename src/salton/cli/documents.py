@@ -71,7 +71,7 @@ def _changes(text: str) -> Any:
 @options.where
 @options.timeout
 def update(path: Path, changes: Any, id: str | None, where: options.Where, timeout: float) -> None:
-    """Change some keys of documents, in one commit.
+    """Change some keys of documents, in one commit (one for each shard).
 
     CHANGES is JSON, or - for standard input: an object with an id, as in '{"id": 7, "stock": 0}',
     a list of those, or with --where, one object for all that pass. null removes a key. It can also
