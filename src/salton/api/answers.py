@@ -55,9 +55,6 @@ class SnapshotAnswer(Struct):
     def schema(self) -> Schema:
         return self.selection.snapshot.schema
 
-    def scores(self) -> NDArray[np.float64]:
-        return self.ranking.scores
-
     def ids(self) -> list[Any]:
         """A new list each time."""
         return ids_of(self.selection.snapshot, self.ranking.hits)
@@ -75,7 +72,7 @@ class SnapshotAnswer(Struct):
         return self.selection.found(self.scorer)
 
     def total(self) -> int:
-        return self.found().total
+        return self.selection.total(self.scorer)
 
     def steered(self) -> Steering:
         return Steering(self.selection, self.scorer, None, None, None)
@@ -97,7 +94,7 @@ class SnapshotAnswer(Struct):
 
     def clusters_needed(self) -> NDArray[np.bool_]:
         is_ranked = isinstance(self.ranking, Ranking) and len(self) > 0
-        lowest = float(self.scores()[-1]) if is_ranked else 0.0
+        lowest = float(self.ranking.scores[-1]) if is_ranked else 0.0
         return self.steered().hits().needed(self.scorer, lowest)
 
     def highlighter(self) -> Highlighter:

@@ -5,6 +5,7 @@ from itertools import repeat
 from typing import Any, overload
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from salton.api.answers import SnapshotAnswer, Work
@@ -24,14 +25,12 @@ _ABSENT = object()
 _NO_PAGE: tuple[int, list[bytes | None]] = -PAGE_HITS, []
 
 
-class Hit:
+class Hit(Struct, eq=False):
     """One document of an answer. The document is read only when it is asked for."""
 
-    __slots__ = ("_doc", "_place", "_results")
-
-    def __init__(self, results: "Results", place: int) -> None:
-        self._results, self._place = results, place
-        self._doc: dict[str, Any] | None = None
+    _results: "Results"
+    _place: int
+    _doc: dict[str, Any] | None = None
 
     @property
     def id(self) -> Any:
@@ -41,7 +40,7 @@ class Hit:
     @property
     def score(self) -> float:
         """The document's score under the query's ranking model."""
-        return float(self._results.scores[self._place])
+        return self._results._answer.ranking.scores.item(self._place)
 
     @property
     def doc(self) -> dict[str, Any]:
@@ -114,7 +113,7 @@ class Results(Sequence[Hit]):
     @property
     def scores(self) -> NDArray[np.float64]:
         """The scores of the hits, in order."""
-        return self._answer.scores()
+        return self._answer.ranking.scores
 
     @property
     def ids(self) -> list[Any]:
