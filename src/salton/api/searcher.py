@@ -17,7 +17,8 @@ from salton.errors import QueryError
 from salton.jit.threads import cores, workers
 from salton.models import BM25, Model, SoftModel
 from salton.models.feedback import blind, likeness
-from salton.models.scorers import ModelScorer, select_softly
+from salton.models.scorers import ModelScorer
+from salton.models.soft_scorers import select_softly
 from salton.query.filters import Where, both
 from salton.query.thesaurus import THESAURUS
 from salton.query.tree import Equals, In, Query

@@ -30,6 +30,8 @@ class Fuzzy(SoftModel):
     an OR.
     """
 
+    is_monotone = True
+
     p: float = 2.0
 
     def __post_init__(self) -> None:

@@ -25,6 +25,7 @@ class Inference(SoftModel):
     """
 
     curve = Saturated(k1=2.0, b=0.75)  # tf / (tf + 0.5 + 1.5 * length / mean length)
+    is_monotone = True
 
     default: float = 0.4
 

@@ -22,6 +22,7 @@ from salton.search.planner import Planner
 from salton.search.spellings import OwnSpellings, word_weights
 from salton.search.wall import inside, wall_of
 from salton.search.weighting.candidates import Candidates, Degrees
+from salton.search.weighting.patterns import Patterns
 from salton.search.weighting.statistics import Statistics
 from salton.search.weighting.weights import Saturated, Weighting
 from salton.segment.reader import Snapshot
@@ -42,6 +43,9 @@ class SoftModel(Model):
     """The operators get each clause's degrees, which they may overwrite, and all the boosts."""
 
     curve: ClassVar[Saturated] = Saturated()
+    # A promise that lets documents be skipped: no degree falls as a frequency or a clause's degree
+    # rises, and unless `needs_all`, only a false condition gives 0 to a document that has a term.
+    is_monotone: ClassVar[bool] = False
 
     def degrees(self, saturations: Degrees, holders: int, statistics: Statistics) -> Degrees:
         """How true a term is, given the curve at its frequencies. It may overwrite them."""
@@ -95,6 +99,12 @@ class Clause(NamedTuple):
         plain = [each.leaf for each in clauses if each.boost == 1]
         stems = dict.fromkeys(leaf.stem for leaf in plain if isinstance(leaf, Stem))
         return list(stems) if len(stems) == len(clauses) <= _MOST_SUMMED else []
+
+    def has_condition(self) -> bool:
+        """Whether some part is just true or false."""
+        if self.leaf:
+            return isinstance(self.leaf, Matches) and not self.leaf.fields
+        return not self.clauses or any(clause.has_condition() for clause in self.clauses)
 
     def terms(self, positive: bool = True) -> Iterator[Stem | Matches]:
         """Those that are asked for, and not negated."""
@@ -158,7 +168,7 @@ class Evaluation(NamedTuple):
     """`watch` is told of each clause's degrees, innermost first."""
 
     model: SoftModel
-    candidates: Candidates
+    candidates: Candidates | Patterns
     statistics: Statistics
     watch: Callable[[Clause, Degrees], None] | None = None
 
@@ -169,11 +179,12 @@ class Evaluation(NamedTuple):
         return degrees
 
     def _of_operator(self, clause: Clause) -> Degrees:
-        inner, boosts = map(self.degrees, clause.clauses), [each.boost for each in clause.clauses]
         if clause.operator is tree.Not:
-            return opposite(next(inner))
+            negated = self._replace(candidates=self.candidates.negated())
+            return opposite(negated.degrees(clause.clauses[0]))
+        inner, boosts = map(self.degrees, clause.clauses), [each.boost for each in clause.clauses]
         if not boosts:
-            return np.full(len(self.candidates), float(clause.operator is tree.And))
+            return np.full(self.candidates.size, float(clause.operator is tree.And))
         combine = self.model.all_of if clause.operator is tree.And else self.model.any_of
         return combine(inner, boosts)
 

@@ -38,7 +38,7 @@ Norms = tuple[float, float]  # See `norms_for`.
 # Keeps a hit whose degree is too small for a float.
 LEAST = 2.0**-1000
 _RUN = 128
-# Looking a document up in a stem costs about as much as going through this many of its documents.
+# Looking a document up in a list costs about as much as going through this many of its documents.
 _LOOKUP_COST = 12
 
 
@@ -81,7 +81,7 @@ def _saturate_stem(
         first = document_base(segment)
         start = rows.before[segment.first_word]
         end = lower_bound(rows.documents, 0, first + segment.documents)
-        if (end - start) * _LOOKUP_COST < stem.size:
+        if (end - start) * (1 if stem.bitmap else _LOOKUP_COST) < stem.size:
             for row in range(start, end):
                 document = rows.documents[row] - first
                 posting = find_posting(segment, stem, document)
@@ -147,19 +147,21 @@ class Candidates:
         _list_rows((members, before, documents))
         self.snapshot, self.documents = snapshot, documents[:count]
         self._rows = members, before, self.documents
+        self.size = count
 
-    def __len__(self) -> int:
-        return len(self.documents)
+    def negated(self) -> "Candidates":
+        """What a NOT evaluates its clause on."""
+        return self
 
     def within(self, documents: Bitmap) -> Degrees:
         """1 for each of the `documents`, and 0 for the others."""
-        marks = np.zeros(len(self))
+        marks = np.zeros(self.size)
         _mark_rows(self._rows, documents, marks)
         return marks
 
     def of_stem(self, stem: str, norms: Norms) -> Degrees:
         """tf / (tf + norm)"""
-        out = np.zeros(len(self))
+        out = np.zeros(self.size)
         self.snapshot.run(_saturate_stem, self._rows, joined([stem]), Formula(*norms), out)
         return out
 
@@ -190,5 +192,5 @@ class Candidates:
             keys = score_key(ascending.searchsorted(chosen), self.documents[rows])
             self.snapshot.run(_order, keys, top_k.id_tag, hits, levels)
         return Ranking(
-            ascending[levels], cast(Hits, hits), Progress(self.snapshot.clusters, len(self))
+            ascending[levels], cast(Hits, hits), Progress(self.snapshot.clusters, self.size)
         )

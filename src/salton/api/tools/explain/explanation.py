@@ -18,7 +18,7 @@ from salton.api.tools.wordlists import Wordlist
 from salton.api.translating import with_notes
 from salton.api.verbs import Answering
 from salton.errors import QueryError
-from salton.models.scorers import SoftScorer
+from salton.models.soft_scorers import SoftScorer
 from salton.query.filters import filter_query
 from salton.query.tree import Query
 from salton.schema.analysis.words import ranked_words

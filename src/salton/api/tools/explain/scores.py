@@ -6,8 +6,9 @@ import numpy as np
 
 from salton.api.tools.explain.report import TermScore
 from salton.models import Fuzzy
-from salton.models.scorers import ModelScorer, SoftScorer
+from salton.models.scorers import ModelScorer
 from salton.models.soft import Clause, Evaluation, SoftModel, any_stem
+from salton.models.soft_scorers import SoftScorer
 from salton.query.writing import as_text
 from salton.search.collect.sorting import only_these
 from salton.search.fields.scorer import FieldScorer, rank_terms
