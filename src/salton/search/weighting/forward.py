@@ -15,13 +15,13 @@ from numpy.typing import NDArray
 from salton.jit.addresses import address, packed
 from salton.jit.arena import reset, take
 from salton.jit.arrays import fill
-from salton.jit.bits import shift_right
+from salton.jit.bits import prefetch, shift_right
 from salton.jit.compiler import entry, kernel
-from salton.jit.spans import I64, U8, U32, Records, span_at
+from salton.jit.spans import I64, U8, U32, Records, address_of, span_at
 from salton.schema.fields import STEMS
 from salton.search.boolean.program import key_from
 from salton.search.ranked.stems import STEM, joined, open_stem, postings_of
-from salton.search.weighting.frequencies import frequencies_in, frequency_at
+from salton.search.weighting.frequencies import all_frequencies, all_lengths, frequencies_in
 from salton.search.weighting.statistics import OwnStatistics, Statistics, stem_count
 from salton.segment.counts import stem_counts
 from salton.segment.handle import Handle, read_number
@@ -34,9 +34,10 @@ from salton.segment.reader import Numbers, Snapshot
 _FREQUENCY_BITS = 4
 HIGHEST_FREQUENCY = (1 << _FREQUENCY_BITS) - 1
 # Transposing this many words takes as long as analysing one.
-_TRANSPOSED_PER_READ = 40
+_TRANSPOSED_PER_READ = 200
 # Past this, the memory (under 4 bytes a word) is not worth it, and stems' numbers might not fit.
 _MOST_WORDS = 2**32 >> _FREQUENCY_BITS
+_AHEAD = 32
 _MIXER = 0x2545F4914F6CDD1D
 
 Integers = NDArray[np.int64]
@@ -83,13 +84,26 @@ def table_of(
     return table, lambda wanted: [names[number] for number in wanted]
 
 
+@kernel
+def _append(term: int, postings: U32, frequencies: U32, ends: U32, out: U32) -> None:
+    """Add a stem to its documents' entries. It overwrites `postings` with their places."""
+    for posting in range(len(postings)):
+        document = postings[posting]
+        postings[posting] = ends[document]
+        ends[document] += 1
+    for posting in range(len(postings)):
+        prefetch(address_of(out) + 4 * postings[min(posting + _AHEAD, len(postings) - 1)])
+        frequency = min(frequencies[posting], HIGHEST_FREQUENCY)
+        out[postings[posting]] = term << _FREQUENCY_BITS | frequency
+
+
 @entry
 def _transpose(
     arena: I64, segments: Records[Handle], number: int, kept: U8, starts: U32, out: U32
 ) -> int:
     """Write each document's entries from its start. With an empty `out`, find the starts."""
     reset(arena)
-    segment = segments[number]
+    segment, lengths = segments[number], all_lengths(segments[number])
     ends, mark = take(arena, segment.documents, np.uint32), arena[0]
     for document in range(len(ends)):
         ends[document] = starts[document] if len(out) else 0
@@ -99,12 +113,12 @@ def _transpose(
             stem = take(arena, 1, STEM)[0]
             open_stem(segment, key_of(segment, term), stem, arena)
             postings = postings_of(segment, stem, arena)
-            for posting in range(len(postings)):
-                document = postings[posting]
-                if len(out):
-                    tf = min(frequency_at(segment, stem, posting, document), HIGHEST_FREQUENCY)
-                    out[ends[document]] = term << _FREQUENCY_BITS | tf
-                ends[document] += 1
+            if len(out):
+                frequencies = all_frequencies(segment, stem, postings, lengths, arena)
+                _append(term, postings, frequencies, ends, out)
+            else:
+                for posting in range(len(postings)):
+                    ends[postings[posting]] += 1
     for document in range(0 if len(out) else len(ends)):
         starts[document + 1] = starts[document] + ends[document]
     return starts[len(ends)]

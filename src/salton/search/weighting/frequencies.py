@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from salton.jit.arena import reset, take
-from salton.jit.compiler import entry, inline
-from salton.jit.spans import I64, U8, Records
+from salton.jit.compiler import entry, inline, kernel
+from salton.jit.spans import I64, U8, U32, Records
 from salton.search.boolean.program import key_from
 from salton.search.ranked.stems import (
     STEM,
@@ -19,18 +19,32 @@ from salton.search.ranked.stems import (
     open_stem,
     postings_of,
 )
-from salton.segment.handle import Handle
+from salton.segment.handle import Handle, read
 from salton.segment.lookup import documents_of
 from salton.segment.numbering import Hits, local_of, segment_of
-from salton.segment.postings import (
-    is_live,
-)
+from salton.segment.postings import is_live
 from salton.segment.reader import Snapshot
 
 
 @inline
-def frequency_at(segment: Handle, stem: Stem, posting: int, document: int) -> int:
+def _frequency_at(segment: Handle, stem: Stem, posting: int, document: int) -> int:
     return frequency_in(segment, stem, posting, length_of(segment, document))
+
+
+@inline
+def all_lengths(segment: Handle) -> U32:
+    return read(segment, segment.lengths, segment.documents, np.uint32)
+
+
+@kernel
+def all_frequencies(segment: Handle, stem: Stem, postings: U32, lengths: U32, arena: I64) -> U32:
+    """By posting. The lengths are fetched first, so that their loads from memory overlap."""
+    frequencies = take(arena, len(postings), np.uint32)
+    for posting in range(len(postings)):
+        frequencies[posting] = lengths[postings[posting]]
+    for posting in range(len(postings)):
+        frequencies[posting] = frequency_in(segment, stem, posting, frequencies[posting])
+    return frequencies
 
 
 @entry
@@ -46,7 +60,7 @@ def _total_frequencies(arena: I64, segments: Records[Handle], keys: U8, totals: 
                 postings = postings_of(segment, stem, arena)
                 for posting in range(len(postings)):
                     if is_live(segment, postings[posting]):
-                        frequency = frequency_at(segment, stem, posting, postings[posting])
+                        frequency = _frequency_at(segment, stem, posting, postings[posting])
                         total, highest = total + frequency, max(highest, frequency)
         totals[2 * index], totals[2 * index + 1] = total, highest
     return 0
@@ -73,7 +87,7 @@ def _look_up(arena: I64, segments: Records[Handle], keys: U8, documents: I64, ta
                     document = local_of(documents[column])
                     posting = find_posting(segment, stem, document)
                     if posting >= 0:
-                        table[row + column] = frequency_at(segment, stem, posting, document)
+                        table[row + column] = _frequency_at(segment, stem, posting, document)
     return 0
 
 

@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 
 from salton.jit.addresses import address
 from salton.jit.arena import reset, take
+from salton.jit.arrays import fill
 from salton.jit.bits import LANES
-from salton.jit.compiler import entry, inline
+from salton.jit.compiler import entry, inline, kernel
 from salton.jit.spans import F32, F64, I64, U8, Records
 from salton.search.ranked.curves import ARRAYS, AUGMENTED, byte_above, grown
 from salton.search.ranked.stems import STEM, open_stem, postings_of
-from salton.search.weighting.frequencies import frequency_at
+from salton.search.weighting.frequencies import all_frequencies, all_lengths
 from salton.search.weighting.statistics import Statistics, stem_count, stems_in
 from salton.segment.handle import Handle, clusters_of
 from salton.segment.lexicon import key_of
@@ -22,6 +23,7 @@ from salton.segment.postings import open_term
 from salton.segment.reader import Segment, Snapshot
 
 Floats = NDArray[np.float32]
+_TABLE = 256
 _NO_PEAKS = np.empty(0, np.float32)
 
 
@@ -53,11 +55,19 @@ def length_norms(segment: Segment, power: int) -> Norms:
     return norms
 
 
+@kernel
+def _grown_table(kind: int, arena: I64) -> F64:
+    table = take(arena, _TABLE, np.float64)
+    for frequency in range(1, _TABLE):
+        table[frequency] = grown(kind, frequency, 1.0)
+    return table
+
+
 @inline
-def _grown_in(kind: int, frequency: int, peaks: F32, document: int) -> float:
+def _grown_in(kind: int, table: F64, frequency: int, peaks: F32, document: int) -> float:
     if kind == AUGMENTED:
         return grown(kind, frequency, peaks[document])
-    return 1.0 if frequency == 1 else grown(kind, frequency, 1.0)
+    return table[frequency] if frequency < _TABLE else grown(kind, frequency, 1.0)
 
 
 @entry
@@ -74,23 +84,23 @@ def _measure(
 
     Stems come in the order of their keys, so a sum is rounded alike in every layout.
     """
-    segment = segments[number]
-    for document in range(len(squares)):
-        squares[document] = 0.0
+    reset(arena)
+    segment, table = segments[number], _grown_table(kind, arena)
+    lengths, stem = all_lengths(segment), take(arena, 1, STEM)[0]
+    mark = arena[0]
+    fill(squares, 0.0)
     for term in range(len(weights)):
-        reset(arena)
-        stem = take(arena, 1, STEM)[0]
+        arena[0] = mark
         open_stem(segment, key_of(segment, term), stem, arena)
-        postings = postings_of(segment, stem, arena)
+        postings, weight = postings_of(segment, stem, arena), weights[term]
+        frequencies = all_frequencies(segment, stem, postings, lengths, arena)
         for posting in range(len(postings)):
-            document = postings[posting]
-            frequency = frequency_at(segment, stem, posting, document)
+            document, frequency = postings[posting], frequencies[posting]
             if not len(squares):
                 peaks[document] = max(peaks[document], frequency)
             else:
-                squares[document] += (
-                    weights[term] * _grown_in(kind, frequency, peaks, document)
-                ) ** 2
+                value = weight * _grown_in(kind, table, frequency, peaks, document)
+                squares[document] += value * value
     return 0
 
 
@@ -107,21 +117,22 @@ def _write_rows(
     offsets: I64,
 ) -> int:
     """Write exact bounds for each stem that has a stored row. With no `offsets`, only count."""
-    segment, count = segments[number], 0
+    reset(arena)
+    segment, table, count = segments[number], _grown_table(kind, arena), 0
+    lengths, mark = all_lengths(segment), arena[0]
     clusters = clusters_of(segment.documents, segment.cluster_bits)
     for term in range(len(weights)):
         offset = open_term(segment, term).row
         if offset and len(offsets):
-            reset(arena)
+            arena[0] = mark
             stem, row = take(arena, 1, STEM)[0], rows[count * clusters : (count + 1) * clusters]
             open_stem(segment, key_of(segment, term), stem, arena)
             postings, offsets[count] = postings_of(segment, stem, arena), offset
+            frequencies = all_frequencies(segment, stem, postings, lengths, arena)
             for posting in range(len(postings)):
                 document = postings[posting]
-                frequency = frequency_at(segment, stem, posting, document)
-                value = (
-                    weights[term] * factors[document] * _grown_in(kind, frequency, peaks, document)
-                )
+                value = weights[term] * factors[document]
+                value *= _grown_in(kind, table, frequencies[posting], peaks, document)
                 cluster = document >> segment.cluster_bits
                 row[cluster] = max(row[cluster], byte_above(value))
         count += offset != 0
