@@ -10,8 +10,8 @@ import pytest
 
 import salton
 from salton.api.tools.browse import related, sample
-from salton.api.tools.browse.assignment import nearest
 from salton.api.tools.browse.reading import hits_of
+from salton.api.tools.browse.scatter import nearest
 from salton.cli import main
 from salton.errors import QueryError
 from salton.schema.analysis.words import ranked_words

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from salton.jit.arena import reset, take
 from salton.jit.arrays import lower_bound
 from salton.jit.bits import count_bits, lowest_bit
-from salton.jit.compiler import entry, inline
+from salton.jit.compiler import entry, inline, kernel
 from salton.jit.spans import F64, I64, U8, U32, Records
 from salton.schema.bm25 import saturated
 from salton.search.boolean.program import Program, key_from
@@ -17,7 +17,7 @@ from salton.search.boolean.proximity import CANDIDATES, count_matches
 from salton.search.ranked.collector import in_order
 from salton.search.ranked.formula import Formula
 from salton.search.ranked.loop import TopK
-from salton.search.ranked.ranking import Progress, Ranking
+from salton.search.ranked.ranking import Progress, Ranking, Weights
 from salton.search.ranked.stems import (
     STEM,
     Stem,
@@ -66,33 +66,50 @@ def _row_of(rows: _Rows, member: int) -> int:
 def _saturation(segment: Handle, stem: Stem, posting: int, document: int, norms: Formula) -> float:
     length = length_of(segment, document)
     frequency = frequency_in(segment, stem, posting, length)
-    return float(saturated(1, frequency, norms.norm_base + norms.norm_slope * length))
+    return float(saturated(stem.weight, frequency, norms.norm_base + norms.norm_slope * length))
+
+
+@kernel
+def _add_stem(
+    segment: Handle, stem: Stem, rows: _Rows, norms: Formula, out: F64, arena: I64
+) -> None:
+    first, start = document_base(segment), rows.before[segment.first_word]
+    end = lower_bound(rows.documents, 0, first + segment.documents)
+    if (end - start) * (1 if stem.bitmap else _LOOKUP_COST) < stem.size:
+        for row in range(start, end):
+            document = rows.documents[row] - first
+            posting = find_posting(segment, stem, document)
+            if posting >= 0:
+                out[row] += _saturation(segment, stem, posting, document, norms)
+    else:
+        postings = postings_of(segment, stem, arena)
+        for posting in range(len(postings)):
+            if bit_at(rows.members, first + postings[posting]):
+                row = _row_of(rows, first + postings[posting])
+                out[row] += _saturation(segment, stem, posting, postings[posting], norms)
 
 
 @entry
-def _saturate_stem(
-    arena: I64, segments: Records[Handle], rows: _Rows, keys: U8, norms: Formula, out: F64
+def _add_stems(
+    arena: I64,
+    segments: Records[Handle],
+    rows: _Rows,
+    keys: U8,
+    weights: F64,
+    norms: Formula,
+    out: F64,
 ) -> int:
-    for number in range(len(segments)):
-        reset(arena)
-        segment, stem = segments[number], take(arena, 1, STEM)[0]
-        if not open_stem(segment, key_from(keys, 0), stem, arena):
-            continue
-        first = document_base(segment)
-        start = rows.before[segment.first_word]
-        end = lower_bound(rows.documents, 0, first + segment.documents)
-        if (end - start) * (1 if stem.bitmap else _LOOKUP_COST) < stem.size:
-            for row in range(start, end):
-                document = rows.documents[row] - first
-                posting = find_posting(segment, stem, document)
-                if posting >= 0:
-                    out[row] = _saturation(segment, stem, posting, document, norms)
-        else:
-            postings = postings_of(segment, stem, arena)
-            for posting in range(len(postings)):
-                if bit_at(rows.members, first + postings[posting]):
-                    row = _row_of(rows, first + postings[posting])
-                    out[row] = _saturation(segment, stem, posting, postings[posting], norms)
+    """A row's sum is made in the order of the keys, so no layout can change its rounding."""
+    start = 0
+    for index in range(len(weights)):
+        key = key_from(keys, start)
+        start += len(key) + 1
+        for number in range(len(segments)):
+            reset(arena)
+            stem = take(arena, 1, STEM)[0]
+            if open_stem(segments[number], key, stem, arena):
+                stem.weight = weights[index]
+                _add_stem(segments[number], stem, rows, norms, out, arena)
     return 0
 
 
@@ -161,8 +178,12 @@ class Candidates:
 
     def of_stem(self, stem: str, norms: Norms) -> Degrees:
         """tf / (tf + norm)"""
-        out = np.zeros(self.size)
-        self.snapshot.run(_saturate_stem, self._rows, joined([stem]), Formula(*norms), out)
+        return self.of_stems({stem: 1.0}, norms)
+
+    def of_stems(self, weights: Weights, norms: Norms) -> Degrees:
+        """The sum of `of_stem` times each weight."""
+        out, factors = np.zeros(self.size), np.array([*weights.values()])
+        self.snapshot.run(_add_stems, self._rows, joined(weights), factors, Formula(*norms), out)
         return out
 
     def of_matches(self, hits: Bitmap, fields: list[tuple[int, Program]], norms: Norms) -> Degrees:

@@ -21,6 +21,7 @@ from salton.schema.analysis.words import is_unspaced, ranked_words
 from salton.schema.fields import STEMS
 from salton.search.boolean import wordlists
 from salton.search.boolean.plan import NOTHING, AllOf
+from salton.search.collect.orders import count_of
 from salton.search.planner import Planner
 from salton.search.snippets import Highlighter
 from salton.search.spellings import OwnSpellings, stems_by_word
@@ -185,7 +186,7 @@ def related(snapshot: Snapshot, term: str, k: int, where: Where) -> list[Related
     members = _documents_with(snapshot, by_word.values())
     if allowed is not None:
         members &= allowed
-    size = int(np.bitwise_count(members.view(np.uint64)).sum())
+    size = count_of(members)
     is_rare = size * _COST_OF_READING < snapshot.documents
     counted = (_in_documents if is_rare else _in_postings)(snapshot, members, allowed)
     best = _best(counted, size, k, stems | analyzer.stop_stems)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from salton.api.tools.browse.reading import drawn, searched_texts
 from salton.schema.analysis.words import ranked_words
 from salton.schema.bm25 import DEFAULT_B, DEFAULT_K1, norms_for
-from salton.search.ranked.formula import Formula
+from salton.search.weighting.candidates import Norms
 from salton.segment.numbering import Hits
 from salton.segment.reader import Snapshot
 
@@ -34,8 +34,8 @@ class Vectors(NamedTuple):
     weights: NDArray[np.float64]
 
 
-def length_norms(snapshot: Snapshot) -> Formula:
-    return Formula(*norms_for(snapshot.words, snapshot.documents, DEFAULT_K1, DEFAULT_B))
+def length_norms(snapshot: Snapshot) -> Norms:
+    return norms_for(snapshot.words, snapshot.documents, DEFAULT_K1, DEFAULT_B)
 
 
 def _beginning(texts: list[str]) -> list[str]:
@@ -81,7 +81,7 @@ class Sample:
         ]
         self.stems, self.run_stems = list(numbers), np.array(by_word, np.int64)[self.run]
 
-    def _weigh(self, norms: Formula, lengths: Integers) -> None:
+    def _weigh(self, norms: Norms, lengths: Integers) -> None:
         """BM25's weights, with idf from the sample alone: a stem that all of it has is no help."""
         documents, width = len(self.hits), max(len(self.stems), 1)
         cells = (self.run_rows * width + self.run_stems)[self.run_stems != NO_STEM]
@@ -91,7 +91,7 @@ class Sample:
         self.idfs = np.log((documents + 0.5) / np.maximum(self.document_frequencies, 1))
         kept = self.document_frequencies[stems] > (documents > _FEW_DOCUMENTS)
         self.rows, stems, counts = rows[kept], stems[kept], counts[kept]
-        impacts = counts / (counts + norms.norm_base + norms.norm_slope * lengths[self.rows])
+        impacts = counts / (counts + norms[0] + norms[1] * lengths[self.rows])
         weights = impacts * self.idfs[stems]
         weights /= np.sqrt(np.bincount(self.rows, weights**2))[self.rows]
         self.vectors = Vectors(self.rows.searchsorted(np.arange(documents + 1)), stems, weights)

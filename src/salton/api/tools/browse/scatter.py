@@ -4,17 +4,20 @@ Nothing here depends on segments, clusters or the order of arrival, so the same 
 give the same groups.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_128_digest
 
-from salton.api.tools.browse.assignment import nearest
 from salton.api.tools.browse.grouping import grouped, sums_of
 from salton.api.tools.browse.labels import Label, label_of
 from salton.api.tools.browse.reading import hits_of
-from salton.api.tools.browse.sample import Integers, Sample
+from salton.api.tools.browse.sample import Integers, Sample, length_norms
+from salton.search.collect.orders import count_of
+from salton.search.weighting.candidates import Candidates
+from salton.search.weighting.weights import Weights
 from salton.segment.lookup import global_documents
 from salton.segment.numbering import Hits
 from salton.segment.reader import Bitmap, Snapshot, bitmap_of, set_bits
@@ -43,6 +46,18 @@ def _centres(sample: Sample, groups: int) -> list[dict[str, float]]:
             names = [sample.stems[stem] for stem in kept]
             centres.append(dict(zip(names, weights.tolist(), strict=True)))
     return centres
+
+
+def nearest(snapshot: Snapshot, members: Bitmap, centres: Sequence[Weights]) -> NDArray[np.uint8]:
+    """Each member's centre, in order of place. One that meets none gets the number after them."""
+    candidates = Candidates(snapshot, members, count_of(members))
+    highest = np.zeros(candidates.size)
+    chosen = np.full(candidates.size, len(centres), np.uint8)
+    for number, centre in enumerate(centres):
+        scores = candidates.of_stems(centre, length_norms(snapshot))
+        chosen[scores > highest] = number
+        np.maximum(highest, scores, out=highest)
+    return chosen
 
 
 def _cosines(sample: Sample, group_of: Integers, groups: int) -> NDArray[np.float64]:
