@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import salton
-from salton.indexing import forward, inversion
-from salton.indexing.columns import flat_values
+from salton.indexing import inversion, pieces
+from salton.indexing.values import flat_values
 from salton.indexing.vocabulary import Vocabulary
 from salton.query.tree import Words
 from salton.schema.analysis.analyzer import Analyzer
@@ -117,10 +117,10 @@ def test_the_kernel_analyses_capitals_and_identifiers(weight):
     parts = [*"aABs12", "get", "User", "URL", "URLs", "x" * 30]
     words = ["".join(random.choices(parts, k=random.randint(1, 12))) for _ in range(3000)]
     vocabulary.number(words, [TAGS_PER_FIELD + WORDS] * len(words))
-    pieces, weights = vocabulary.unanalysed()[1], np.full(2 * TAGS_PER_FIELD, weight, np.uint8)
-    found = forward._capital_entries(vocabulary, pieces, weights)
-    expected = forward._entries(vocabulary, pieces, Analyzer("english", ()), weights.tolist())
-    assert len(pieces) > 2000
+    terms, weights = vocabulary.unanalysed(0)[1], np.full(2 * TAGS_PER_FIELD, weight, np.uint8)
+    found = pieces._capital_entries(vocabulary, terms, weights)
+    expected = pieces._entries(vocabulary, terms, Analyzer("english", ()), weights.tolist())
+    assert len(terms) > 2000
     assert [each.tolist() for each in found] == [each.tolist() for each in expected]
 
 

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from salton.indexing.clustering.contents import Arrange, Contents
 from salton.indexing.columns import Columns
-from salton.indexing.field_stems import field_sections
 from salton.indexing.forward import ForwardBuilder
 from salton.indexing.inversion import Inversion
 from salton.indexing.memory import make_room, release_freed_memory
+from salton.indexing.parts import sorted_runs
 from salton.indexing.pieces import tag_weights
 from salton.indexing.values import Values
 from salton.indexing.vectors.writing import VectorWriter
@@ -21,7 +21,7 @@ from salton.indexing.vocabulary import Vocabulary
 from salton.jit.threads import Inline, cores, workers
 from salton.schema.analysis.words import count_unspaced
 from salton.schema.bm25 import DEFAULT_B, DEFAULT_K1, norms_for
-from salton.schema.fields import DEFAULT_CLUSTER_SIZE, ID, VALUES, Schema
+from salton.schema.fields import DEFAULT_CLUSTER_SIZE, ID, SPELLINGS, VALUES, Schema
 from salton.segment.lexicon import fill_slots
 from salton.segment.records import Shape
 from salton.segment.store.writer import StoreWriter
@@ -159,26 +159,18 @@ class SegmentBuilder:
             totals = words + other_words, len(order) + other_documents
             norms = norms_for(*totals, DEFAULT_K1, DEFAULT_B)
             shape = Shape(lengths, cluster_size.bit_length() - 1, *norms)
-            inversion = Inversion(contents, stand_ins, order, threads)
-            terms = inversion.occurring(terms, vocabulary.tags)
+            inversion = Inversion(contents, stand_ins, order, vocabulary.tags, threads)
+            terms = inversion.occurring(terms)
             tags = vocabulary.tags[terms]
             lexicon = pool.submit(self._lexicon, terms, tags)
-            by_field = pool.submit(
-                field_sections, self._schema, contents.forward, order, terms, vocabulary.tags
-            )
             self._wait_for_store()
             store_facts.result()
             if threads > 1:  # The disk catches up on the stored documents meanwhile.
                 self._storing.append(storing.submit(self._file.sync))
             self._tidy()
-            records, first_documents = inversion.write(self._file, terms, tags, shape)
+            inverted, first_id = inversion.write(self._file, self._schema, terms, shape)
             sections, facts = lexicon.result()
-            sections |= by_field.result()
-        by_id = first_documents[tags[tags > 0] == self._schema.fields[ID].tag(VALUES)]
-        ranks = np.empty(len(order), np.uint32)
-        ranks[by_id] = np.arange(len(order))
-        rows = order[by_id].astype(np.uint32)
-        sections |= {"records": records, "lengths": lengths, "ranks": ranks, "rows": rows}
+        sections |= inverted | {"lengths": lengths}
         for name, content in sections.items():
             self._file.append(name, content)
         self._vectors.write(self._file, self._schema, order)
@@ -187,6 +179,7 @@ class SegmentBuilder:
             **facts,
             **store_facts.result(),
             documents=len(order),
+            first_id=first_id,
             cluster_bits=shape.cluster_bits,
             norm_base=shape.norm_base,
             norm_slope=shape.norm_slope,
@@ -220,4 +213,6 @@ class SegmentBuilder:
         tag_starts = np.searchsorted(tags, np.arange(tag_count + 1, dtype=np.uint16))
         sections = {"tag_starts": tag_starts.astype(np.uint32), "key_starts": key_starts}
         facts = {"tag_count": tag_count, "term_bits": term_bits, "slot_count": len(slots)}
-        return sections | {"keys": keys, "slots": slots}, facts
+        runs = sorted_runs(keys, key_starts[tag_starts[SPELLINGS] : tag_starts[SPELLINGS + 1] + 1])
+        facts["run_count"] = len(runs)
+        return sections | {"keys": keys, "slots": slots, "parts": runs}, facts

@@ -9,12 +9,12 @@ from typing import NamedTuple
 from salton.indexing.vocabulary import SCRATCH_TAG
 from salton.jit.compiler import entry, inline, kernel
 from salton.jit.spans import I64, U8, U16
-from salton.schema.analysis.identifiers import LONGEST_IDENTIFIER, MOST_PARTS, PART_MARK
+from salton.schema.analysis.identifiers import END_OFFSET, LONGEST_IDENTIFIER, MOST_PARTS, PART_MARK
 from salton.schema.fields import SPELLINGS
 
 STEP_BACK_KEY = "<"
-# A word, and a key and a step back for each run of its parts.
-MOST_KEYS = 1 + MOST_PARTS * (MOST_PARTS + 1)
+# A word, its key as an identifier, and a step back.
+MOST_KEYS = 3
 _STEP_BACK, _PART_MARK, _SPACE, _PLURAL = map(ord, STEP_BACK_KEY + PART_MARK + " s")
 
 
@@ -85,16 +85,15 @@ def list_keys(pieces: Keys, weights: U8, ends: I64, firsts: I64, keys: Keys) -> 
         word, tag = pieces.text[pieces.starts[index] : pieces.starts[index + 1]], pieces.tags[index]
         firsts[index], parts = count, 0
         count = _close(keys, count, _put(keys.text, keys.starts[count], word), tag)
-        if weights[tag] and len(word) <= LONGEST_IDENTIFIER and _has_hump(word):
+        if weights[tag] and 2 < len(word) <= LONGEST_IDENTIFIER and _has_hump(word):
             while ends[parts] < len(word):
                 ends[parts + 1], parts = _part_end(word, ends[parts]), parts + 1
-        for first in range(parts if parts <= MOST_PARTS else 0):
-            for last in range(first + 1, parts + 1):
-                if 1 < ends[last] - ends[first] < len(word):
-                    keys.text[keys.starts[count]] = _PART_MARK
-                    size = _put(keys.text, keys.starts[count] + 1, word[ends[first] : ends[last]])
-                    keys.text[size] = _SPACE
-                    count = _close(keys, count, _put(keys.text, size + 1, word), SPELLINGS)
-                    keys.text[keys.starts[count]] = _STEP_BACK
-                    count = _close(keys, count, keys.starts[count] + 1, SCRATCH_TAG)
+        if 0 < parts <= MOST_PARTS:
+            start = keys.starts[count]
+            keys.text[start], keys.text[start + parts + 1] = _PART_MARK, _SPACE
+            for part in range(1, parts + 1):
+                keys.text[start + part] = END_OFFSET + ends[part]
+            count = _close(keys, count, _put(keys.text, start + parts + 2, word), SPELLINGS)
+            keys.text[keys.starts[count]] = _STEP_BACK
+            count = _close(keys, count, keys.starts[count] + 1, SCRATCH_TAG)
     return count

@@ -25,7 +25,7 @@ from salton.storage.private import private_folder
 
 # Raise this whenever the same documents would give another segment: a new layout, a new kind of
 # term, or a rule of analysis that the probes do not show.
-REVISION = 3
+REVISION = 4
 
 _CLASSES = (r"\p{L}", r"\p{M}", r"\p{N}", r"\p{Cn}", r"\p{Latin}", r"\p{scx=Han}")
 _FOUR_PLANES = 0x40000  # Unicode's other planes hold no letters.

@@ -1,7 +1,8 @@
 """How a segment's stems and lengths divide among its default fields, if it has several.
 
     field_numbers   uint32: the number of the largest field, then those of the others
-    field_starts    uint32: where each stem's run starts, then that of the lengths, then the end
+    field_stems     uint32: the stems that occur outside the largest field, then LENGTHS
+    field_starts    uint32: where each one's run starts, then that of the lengths, then the end
     field_runs      variable-length numbers, low 7 bits first. A stem's run has an entry for each
                     occurrence outside the largest field: the distance from the document before,
                     shifted left by `slot_bits`, plus the field's place among the others. In the
@@ -13,7 +14,8 @@ What the largest field holds is not stored: it is the rest of a stem's frequency
 from salton.jit.compiler import inline
 from salton.jit.spans import U8
 
-NUMBERS, STARTS, RUNS = "field_numbers", "field_starts", "field_runs"
+NUMBERS, RUN_STEMS, STARTS, RUNS = "field_numbers", "field_stems", "field_starts", "field_runs"
+LENGTHS = 2**32 - 1
 _MORE = 0x80
 
 
@@ -23,13 +25,11 @@ def slot_bits(others: int) -> int:
 
 @inline
 def write_varint(runs: U8, offset: int, number: int) -> int:
-    """Returns the offset after it. With empty `runs`, it only measures."""
+    """Returns the offset after it."""
     while number >= _MORE:
-        if len(runs):
-            runs[offset] = number & 0x7F | _MORE
+        runs[offset] = number & 0x7F | _MORE
         offset, number = offset + 1, number >> 7
-    if len(runs):
-        runs[offset] = number
+    runs[offset] = number
     return offset + 1
 
 

@@ -1,13 +1,15 @@
 """A stem's payload: how strongly it occurs in each of its documents.
 
+    exceptions  only if some impacts are coarse: their uint32 postings, then their frequencies,
+                then their count, which ends at the last multiple of 4 up to the payload's offset
     word_ranks  only for a bitmap: uint16 for each word, the postings before it in its window
     impacts     a byte for each document: tf / (tf + norm) in 255ths, rounded up
-    exceptions  only if some impacts are coarse: from a multiple of 4, their uint32 count, then
-                their postings, then their frequencies
 
 An impact bounds a document's score without any arithmetic on its length. Together with the length
 it also gives the frequency back, unless it is coarse: so high that several frequencies share it.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +25,14 @@ WINDOW_BITS = 16
 WINDOW_WORDS = 1 << WINDOW_BITS - 6
 # An impact that is not coarse spans at most 0.8 frequencies, so the middle rounds to the right one.
 _COARSE = HIGHEST_IMPACT / 0.8
+
+
+class Impacts(NamedTuple):
+    """A stem's payload before it is written."""
+
+    frequencies: U32
+    impacts: U8
+    coarse: U32  # The postings whose impacts are.
 
 
 @inline
@@ -47,11 +57,11 @@ def frequency_of(impact: int, norm: float) -> int:
 
 
 @noinline
-def listed_frequency(segment: Handle, impacts_end: int, posting: int) -> int:
-    """For a coarse impact. `impacts_end` is an offset in the file."""
-    start = (impacts_end + 3) & -4
-    count = read_number(segment, start, 0)
-    exceptions = read(segment, start + 4, 2 * count, np.uint32)
+def listed_frequency(segment: Handle, payload: int, posting: int) -> int:
+    """For a coarse impact. `payload` is an offset in the file."""
+    end = (payload & -4) - 4
+    count = read_number(segment, end, 0)
+    exceptions = read(segment, end - 8 * count, 2 * count, np.uint32)
     frequency: int = exceptions[count + lower_bound(exceptions[:count], 0, posting)]
     return frequency
 
@@ -66,27 +76,35 @@ def write_word_ranks(ranks: U16, bitmap: I64) -> None:
 
 
 @kernel
-def write_impacts(
-    address: int, postings: U32, frequencies: U32, lengths: U32, norms: tuple[float, float]
-) -> int:
-    """Returns the address after the payload, which takes at most 9 bytes a document, plus 7."""
-    impacts, count = span_at(address, len(postings), np.uint8), 0
-    start = (address + len(postings) + 3) & -4
-    exceptions = span_at(start, 2 * len(postings) + 1, np.uint32)
+def find_impacts(postings: U32, lengths: U32, norms: tuple[float, float], room: Impacts) -> Impacts:
+    """`room` has the frequencies already."""
+    frequencies, impacts, coarse = room
+    count = 0
     for posting in range(len(postings)):
         norm = norms[0] + norms[1] * lengths[postings[posting]]
         impact = impacts[posting] = impact_of(frequencies[posting], norm)
         if is_coarse(impact, norm):
-            count += 1
-            exceptions[count] = posting
+            coarse[count], count = posting, count + 1
         else:
             assert frequency_of(impact, norm) == frequencies[posting]
-    if not count:
-        return address + len(postings)
-    exceptions[0] = count
-    for index in range(1, count + 1):
-        exceptions[count + index] = frequencies[exceptions[index]]
-    return start + 8 * count + 4
+    return Impacts(frequencies, impacts[: len(postings)], coarse[:count])
+
+
+@inline
+def room_for_exceptions(stem: Impacts) -> int:
+    return 8 * len(stem.coarse) + 7 if len(stem.coarse) else 0
+
+
+@kernel
+def write_impacts(payload: int, address: int, stem: Impacts) -> None:
+    """Write the impacts at `address`, and any exceptions before the address `payload`."""
+    impacts, count = span_at(address, len(stem.impacts), np.uint8), len(stem.coarse)
+    for posting in range(len(impacts)):
+        impacts[posting] = stem.impacts[posting]
+    exceptions = span_at((payload & -4) - 8 * count - 4, 2 * count + 1, np.uint32)
+    for index in range(count):
+        posting = exceptions[index] = stem.coarse[index]
+        exceptions[count + index], exceptions[2 * count] = stem.frequencies[posting], count
 
 
 @kernel

@@ -41,6 +41,8 @@ class Handle:
     tag_count: int
     term_bits: int
     slot_count: int
+    first_id: int  # The term of the lowest id.
+    run_count: int  # In `parts`.
     # The bounds in the characteristic vectors were computed with this length normalisation.
     norm_base: float
     norm_slope: float
@@ -56,6 +58,7 @@ class Handle:
     key_starts: int
     keys: int
     slots: int
+    parts: int
     records: int
     postings: int
     lengths: int

@@ -18,7 +18,7 @@ from salton.segment.numbering import local_of, segment_of
 MISSING = -1
 # Keys are read eight bytes at a time, so a buffer of keys ends with this much padding.
 KEY_PADDING = bytes(8)
-_LINES_AHEAD = 8
+_LINES_BEFORE, _LINES_AHEAD = 2, 6
 LOOKUP_STAGES = 3
 _MIXER = 0x2545F4914F6CDD1D
 
@@ -132,7 +132,7 @@ def find_term(segment: Handle, tag: int, key: U8) -> int:
         if likely and first <= term < end:
             # Its record is wanted next, and can come from memory together with its key.
             record = segment.postings + 4 * read_number(segment, segment.records, term)
-            for line in range(_LINES_AHEAD):
+            for line in range(-_LINES_BEFORE, _LINES_AHEAD):
                 prefetch(segment.address + record + 64 * line)
             if compare_keys(key_of(segment, term), key) == 0:
                 return term

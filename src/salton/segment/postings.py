@@ -1,17 +1,23 @@
 """Each term's documents and its row of the characteristic vectors.
 
-The section `records` gives, as a uint32 in units of four bytes, where each term's record lies in
-`postings`. A record starts with the uint32 count of its documents, which decides the rest:
+The section `records` gives, as a uint32 in units of four bytes, where the count of each term's
+record lies in `postings`. An id has no record: `records` holds its one document instead. The count
+decides the rest of the layout:
 
+    payload     a stem: see frequencies.py
+    row         a stem: a byte for each cluster, its highest impact in 255ths, rounded up
+    count       uint32, of the documents
     documents   a few:     uint32 each
                 more:      uint32 count up to the end of each window of 65,536; uint16 low halves
                 frequent:  from a multiple of 64, a bitmap in lines of 512 bits; uint32 count
                            before each line
-    row         only if the term is in enough clusters; a rarer term's list serves as its row
-                a stem:    a byte for each cluster, its highest impact in 255ths, rounded up
-                others:    a bitmap of the clusters where some document has the term; if the
-                           term is frequent, another of those where every document has it
-    payload     a stem: see frequencies.py; a word: see positions.py; a whole value: nothing
+    row         others: a bitmap of the clusters where some document has the term; if the term is
+                frequent, another of those where every document has it
+    payload     a word: see positions.py
+
+A term has a row only if it is in enough clusters; a rarer term's list serves as its row. A stem's
+own parts lie before the count and a word's after the documents, so a stem and a word with the same
+documents share one record.
 """
 
 from typing import NamedTuple
@@ -23,6 +29,7 @@ from salton.jit.arrays import lower_bound
 from salton.jit.bits import LANES, LINE_WORDS, at_least, count_bits, count_line, lowest_bit
 from salton.jit.compiler import inline, kernel
 from salton.jit.spans import I64, U32, address_of, span_at
+from salton.segment.frequencies import word_ranks_size
 from salton.segment.handle import (
     LINE_BITS,
     Handle,
@@ -53,6 +60,7 @@ class TermRecord(NamedTuple):
     row: int
     every_row: int
     payload: int
+    end: int  # Of the documents, and of any rows after them.
 
 
 @inline
@@ -78,13 +86,26 @@ def record_at(
         offset += 4 * size
     clusters = clusters_of(documents, cluster_bits)
     share = _CLUSTERS_PER_DOCUMENT_FOR_BYTE_ROW if is_stem else _CLUSTERS_PER_DOCUMENT_FOR_BIT_ROW
-    if bitmap or (size > _FEW and size * share > clusters):
-        row = offset
-        offset += (clusters + 3) & -4 if is_stem else 64 * lines_for(clusters)
-        if bitmap and not is_stem:
-            every_row = offset
-            offset += 64 * lines_for(clusters)
-    return TermRecord(size, numbers, window_ends, bitmap, line_ranks, row, every_row, offset)
+    has_row = bitmap != 0 or (size > _FEW and size * share > clusters)
+    if is_stem:
+        row = start - clusters if has_row else 0
+        payload = start - clusters * has_row - size
+        payload = payload - word_ranks_size(documents) & -2 if bitmap else payload
+    else:
+        if has_row:
+            row, offset = offset, offset + 64 * lines_for(clusters)
+        if bitmap:
+            every_row, offset = offset, offset + 64 * lines_for(clusters)
+        payload = offset
+    return TermRecord(
+        size, numbers, window_ends, bitmap, line_ranks, row, every_row, payload, offset
+    )
+
+
+@inline
+def stem_bytes(size: int, documents: int, cluster_bits: int) -> int:
+    """How far before the count a stem's payload starts."""
+    return -record_at(0, size, documents, cluster_bits, True).payload
 
 
 @inline
@@ -150,12 +171,16 @@ def write_bit_rows(
 
 @kernel
 def open_term(segment: Handle, term: int) -> TermRecord:
-    """Where a term's parts are. Everything before the payload is verified."""
-    start = segment.postings + 4 * read_number(segment, segment.records, term)
+    """Where a term's parts are. All but the payload is verified."""
+    entry = read_number(segment, segment.records, term)
+    if 0 <= term - segment.first_id < segment.documents:
+        return TermRecord(1, segment.records + 4 * term, 0, 0, 0, 0, 0, 0, 0)
+    start = segment.postings + 4 * entry
     is_stem = term < read(segment, segment.tag_starts, 2, np.uint32)[1]
     size = read_number(segment, start, 0)
     record = record_at(start, size, segment.documents, segment.cluster_bits, is_stem)
-    checked(segment, start, record.payload - start)
+    first = min(record.row or start, start)
+    checked(segment, first, record.end - first)
     return record
 
 

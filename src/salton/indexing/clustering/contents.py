@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from salton.jit.spans import U32
-
-NO_STEM = 0xFFFFFFFF
+from salton.segment.records import NO_STEM as NO_STEM
 
 
 class Forward(NamedTuple):

@@ -1,9 +1,12 @@
 """The parts of identifiers such as getUserById. Only `find` looks for them."""
 
 import re
+from itertools import accumulate
 
-# Parts are listed among the spellings, after a character that starts no word.
+# Identifiers are listed among the spellings, after a character that starts no word.
 PART_MARK = "^"
+# A part's end is written as the character with this code more.
+END_OFFSET = ord("0")
 # A longer word, or one of more parts, is encoded data.
 LONGEST_IDENTIFIER, MOST_PARTS = 64, 8
 has_hump = re.compile(r"[a-z][A-Z]|[A-Z0-9][A-Z][a-z]{2}").search
@@ -12,14 +15,10 @@ _parts = re.compile(r"[A-Z]?[a-z]+|[A-Z]+s?(?![a-z])|[0-9]+").findall
 
 
 def part_keys(text: str) -> list[str]:
-    """The key "^run identifier" for each run of parts, but for lone characters and the whole."""
+    """A key for each identifier, with the ends of its parts: "^379; getuserbyid"."""
     keys = []
     for word in filter(has_hump, _ascii_words(text)):
-        parts, whole = [part.lower() for part in _parts(word)], word.lower()
-        for first in range(len(parts) if len(parts) <= MOST_PARTS else 0):
-            run = ""
-            for part in parts[first:]:
-                run += part
-                if 1 < len(run) < len(whole):
-                    keys.append(f"{PART_MARK}{run} {whole}")
+        if len(parts := _parts(word)) <= MOST_PARTS:
+            ends = "".join(chr(END_OFFSET + end) for end in accumulate(map(len, parts)))
+            keys.append(f"{PART_MARK}{ends} {word.lower()}")
     return keys

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from salton.jit.arena import spend, take
-from salton.jit.arrays import fill
+from salton.jit.arrays import fill, lower_bound
 from salton.jit.bits import LINE_WORDS
 from salton.jit.compiler import entry, inline, kernel
 from salton.jit.spans import I64, U8, U32, Records, record_dtype, span_at
 from salton.schema.fields import STEMS
 from salton.search.ranked.stems import Stem, frequency_in, postings_of
-from salton.segment.field_stems import read_varint
+from salton.segment.field_stems import LENGTHS, read_varint
 from salton.segment.handle import Handle, lines_for
 from salton.segment.lexicon import find_term
 from salton.segment.positions import count_positions
@@ -39,6 +39,7 @@ class Split:
     bits: int
     starts: int
     stems: int
+    count: int  # Of the runs.
     runs: int
     size: int
     stored: int  # Of the stored lengths, all verified.
@@ -61,10 +62,12 @@ class Counted(NamedTuple):
 
 
 @inline
-def _run(split: Split, number: int) -> U8:
-    if not split.size:
+def _run(split: Split, stem: int) -> U8:
+    stems = span_at(split.stems, split.count, np.uint32)
+    number = lower_bound(stems, 0, stem)
+    if number == len(stems) or stems[number] != stem:
         return span_at(0, 0, np.uint8)
-    starts = span_at(split.starts, split.stems + 2, np.uint32)
+    starts = span_at(split.starts, split.count + 1, np.uint32)
     return span_at(split.runs, split.size, np.uint8)[starts[number] : starts[number + 1]]
 
 
@@ -105,7 +108,7 @@ def weigh_lengths(
     lengths: I64,
 ) -> int:
     segment, split = segments[number], splits[number]
-    run, stored = _run(split, split.stems), stored_lengths(segment, split)
+    run, stored = _run(split, LENGTHS), stored_lengths(segment, split)
     upcoming, field, offset = _next_entry(split, run, 0, 0)
     old, new = _largest(split, weights)
     for document in range(segment.documents):

@@ -40,6 +40,7 @@ from salton.segment.postings import (
     bitmap_at,
     open_term,
     record_at,
+    stem_bytes,
     write_documents,
 )
 
@@ -74,6 +75,7 @@ def _within(segment: Handle, wanted: Wanted) -> I64:
 def _record(segment: Handle, start: int, size: int) -> TermRecord:
     """The ranked loop reads even the shortest lists in windows."""
     size = max(size, 2 * clusters_of(segment.documents, WINDOW_BITS) + 1)
+    start += stem_bytes(size, segment.documents, segment.cluster_bits) + 3 & -4
     return record_at(start, size, segment.documents, segment.cluster_bits, True)
 
 
@@ -85,11 +87,10 @@ def _shared(wanted: Wanted, stored: Stem) -> bool:
 
 @inline
 def _room(segment: Handle, wanted: Wanted, stored: Stem, size: int) -> int:
-    record = _record(segment, 0, size)
-    documents = record.payload + (word_ranks_size(segment.documents) if record.bitmap else 0)
+    room = _record(segment, 0, size).end
     if _shared(wanted, stored):
-        documents = clusters_of(segment.documents, segment.cluster_bits)
-    return documents + _EXACT_BYTES + (9 if wanted.is_wide else 3) * size + _SLACK if size else 0
+        room = clusters_of(segment.documents, segment.cluster_bits) + size
+    return room + _EXACT_BYTES + (8 if wanted.is_wide else 2) * size + _SLACK if size else 0
 
 
 @kernel
@@ -124,11 +125,12 @@ def _kept(segment: Handle, wanted: Wanted, counted: Counted) -> Counted:
 
 @kernel
 def _write_documents(segment: Handle, documents: U32, stem: Stem, start: int) -> None:
-    """Into zeroed memory at the address `start`. The impacts are to follow."""
+    """Into zeroed memory at the address `start`."""
     record = _record(segment, start, len(documents))
     write_documents(0, record, documents, segment.documents)
     stem.size, stem.row, stem.impacts = len(documents), record.row, record.payload
     stem.ends, stem.halves, stem.bitmap = record.window_ends, record.numbers, record.bitmap
+    stem.exact = record.end + 7 & -8
     if record.bitmap:
         bitmap = bitmap_at(record.bitmap, segment.documents)
         write_word_ranks(span_at(record.payload, len(bitmap), np.uint16), bitmap)
@@ -141,6 +143,7 @@ def _share_documents(segment: Handle, stored: Stem, stem: Stem, start: int) -> N
     stem.size, stem.bitmap = stored.size, stored.bitmap
     stem.line_ranks, stem.word_ranks = stored.line_ranks, stored.word_ranks
     stem.row, stem.impacts = start, start + clusters_of(segment.documents, segment.cluster_bits)
+    stem.exact = stem.impacts + stem.size + 7 & -8
 
 
 @kernel
@@ -149,7 +152,6 @@ def _write_scores(
 ) -> bool:
     """The impacts, the row and what exact scores need. Returns whether the frequencies fit."""
     (documents, frequencies), size, seen = counted, stem.size, 0
-    stem.exact = stem.impacts + size + 7 & -8
     exact, stored = exact_at(stem.exact), stored_lengths(segment, split)
     exact.step, exact.frequencies = wanted.step, stem.exact + _EXACT_BYTES
     exact.is_wide, exact.lengths = wanted.is_wide, split.lengths

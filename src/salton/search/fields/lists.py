@@ -19,8 +19,7 @@ from salton.search.fields.layout import FIRST_STEM, OF_SET, OF_STEM, OF_WORDS, T
 from salton.search.fields.terms import Pattern, StemIn, Term, Value
 from salton.search.planner import Planner
 from salton.search.ranked.stems import bm25_idf, document_frequencies, joined
-from salton.search.weighting.statistics import stem_count
-from salton.segment.field_stems import NUMBERS, RUNS, STARTS, slot_bits
+from salton.segment.field_stems import NUMBERS, RUN_STEMS, RUNS, STARTS, slot_bits
 from salton.segment.lexicon import KEY_PADDING
 from salton.segment.reader import Segment, Snapshot, set_bits
 
@@ -76,7 +75,8 @@ def _split(segment: Segment, schema: Schema) -> dict[str, float]:
         "fields": len(numbers),
         "bits": slot_bits(len(numbers) - 1),
         "starts": address(segment.numbers(STARTS)),
-        "stems": stem_count(segment),
+        "stems": address(segment.numbers(RUN_STEMS)),
+        "count": len(segment.numbers(RUN_STEMS)),
         "runs": address(runs),
         "size": len(runs),
         "stored": stored,

@@ -8,7 +8,6 @@ from salton.jit.bits import count_bits
 from salton.jit.compiler import inline, kernel, noinline
 from salton.jit.spans import I64, U8, U32, address_of
 from salton.schema.fields import STEMS
-from salton.search.boolean.program import key_from
 from salton.search.find.occurrences import in_a_row, partings, with_all
 from salton.search.find.titles import titles_in
 from salton.search.find.tries import Trie, trie_in
@@ -25,13 +24,14 @@ from salton.search.find.ways import (
     Ways,
     flags_for,
     key_of_way,
-    part_terms,
+    part_runs,
     title_trie,
     word_terms,
 )
 from salton.segment.handle import Handle
 from salton.segment.lexicon import MISSING, find_term, key_of
 from salton.segment.numbering import local_of, reference
+from salton.segment.parts import identifier_of, word_in
 from salton.segment.postings import bitmap_at, listed_documents, open_term, set_bit
 
 _STEMS = STEM | OTHER_STEM
@@ -160,8 +160,10 @@ def mark_word(
         if flags & CACHED:
             add(bits, part_of(segment, ways.asked.begun))
         elif flags & PART:
-            first, end = part_terms(segment, key, flags, arena)
-            add_terms(segment, first, end, bits, arena)
+            first, end = part_runs(segment, key, flags, arena)
+            for run in range(first, end):
+                term = identifier_of(segment, run)
+                add_terms(segment, term, term + 1, bits, arena)
         for field in range(segment.default_count if flags & ~PART else 0):
             trie = trie_in(segment, ways.asked.tries, field)
             _mark_in_field(segment, trie, key, flags, left, bits, arena)
@@ -173,12 +175,12 @@ def _mark_title_parts(
     segment: Handle, tag: int, key: U8, flags: int, within: I64, bits: I64, arena: I64
 ) -> None:
     """A part is in a title if the identifier that it comes from is."""
-    first, end = part_terms(segment, key, flags, arena)
+    first, end = part_runs(segment, key, flags, arena)
     pair = take(arena, 2, np.int64)
     mark = arena[0]
-    for term in range(first, end):
-        both = key_of(segment, term)
-        pair[0], pair[1] = term, find_term(segment, tag, both[len(key_from(both, 0)) + 1 :])
+    for run in range(first, end):
+        pair[0] = identifier_of(segment, run)
+        pair[1] = find_term(segment, tag, word_in(key_of(segment, pair[0])))
         if pair[1] != MISSING:
             _add_documents(bits, with_all(segment, pair, within, arena))
             arena[0] = mark

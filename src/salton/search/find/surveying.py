@@ -34,12 +34,13 @@ from salton.search.find.ways import (
     flags_for,
     key_of_way,
     open_ways,
-    part_terms,
+    part_runs,
     word_terms,
 )
 from salton.segment.handle import Handle
 from salton.segment.lexicon import MISSING, find_term
 from salton.segment.numbering import reference
+from salton.segment.parts import identifier_of
 from salton.segment.postings import bit_at, bitmap_at, listed_documents, open_term
 from salton.segment.reader import Snapshot
 
@@ -245,8 +246,10 @@ def list_variants(
             term = find_term(segment, STEMS, key) if flags & OTHER_STEM else MISSING
             if term != MISSING:
                 size = _add_terms(segment, way, (term, term + 1), within, size, out, arena)
-            ends = part_terms(segment, key, flags, arena)
-            size = _add_terms(segment, way, ends, within, size, out, arena)
+            first, end = part_runs(segment, key, flags, arena)
+            for run in range(first, end):
+                term = identifier_of(segment, run)
+                size = _add_terms(segment, way, (term, term + 1), within, size, out, arena)
             for field in range(segment.default_count if flags & ~OTHER_STEM else 0):
                 trie = trie_in(segment, asked.tries, field)
                 ends = word_terms(segment, trie, key, flags & VARIANTS)

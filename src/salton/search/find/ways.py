@@ -11,8 +11,6 @@ import numpy as np
 from salton.jit.arena import take
 from salton.jit.compiler import inline, kernel, noinline
 from salton.jit.spans import I64, U8
-from salton.schema.analysis.identifiers import PART_MARK
-from salton.schema.fields import SPELLINGS
 from salton.search.boolean.program import key_from
 from salton.search.find.tries import Trie, default_tags, terms_after, trie_in
 from salton.segment.handle import Handle
@@ -20,10 +18,8 @@ from salton.segment.lexicon import (
     MISSING,
     compare_keys,
     find_term,
-    first_term,
-    first_term_from,
-    key_of,
 )
+from salton.segment.parts import first_run_from, letters_of
 
 STEM = 1  # The word's own stem.
 WORD = 2  # The word, letter for letter.
@@ -44,8 +40,7 @@ VARIANTS |= UNFINISHED | VERSION
 FLAG_BITS = 16
 MOST_PARTS = 4
 AFTER_ALL = 0xFF
-_PART_MARK = ord(PART_MARK)
-_SPACE, _DOT, _ZERO, _NINE, _A, _Z = b" .09az"
+_DOT, _ZERO, _NINE, _A, _Z = b".09az"
 
 
 class Asked(NamedTuple):
@@ -123,17 +118,15 @@ def word_terms(segment: Handle, trie: Trie, key: U8, flags: int) -> tuple[int, i
 
 
 @noinline
-def part_terms(segment: Handle, key: U8, flags: int, arena: I64) -> tuple[int, int]:
-    """The run of terms "^part identifier" that a way leads to."""
-    if not flags & PART:
+def part_runs(segment: Handle, key: U8, flags: int, arena: I64) -> tuple[int, int]:
+    """The places in `parts` of the runs that a way leads to."""
+    first = first_run_from(segment, key) if flags & PART else segment.run_count
+    if first == segment.run_count:
         return 0, 0
-    marked = take(arena, len(key) + 10, np.uint8)[: len(key) + 2]
-    marked[0], marked[len(key) + 1] = _PART_MARK, _SPACE
+    after = take(arena, len(key) + 9, np.uint8)[: len(key) + 1]
     for place in range(len(key)):
-        marked[place + 1] = key[place]
-    first = first_term_from(segment, SPELLINGS, marked)
-    marked[len(key) + 1] = AFTER_ALL if flags & PREFIX else _SPACE + 1
-    is_last = first == first_term(segment, SPELLINGS + 1)
-    if is_last or compare_keys(key_of(segment, first), marked) >= 0:
+        after[place] = key[place]
+    after[len(key)] = AFTER_ALL if flags & PREFIX else 0
+    if compare_keys(letters_of(segment, first), after) >= 0:
         return 0, 0
-    return first, first_term_from(segment, SPELLINGS, marked)
+    return first, first_run_from(segment, after)

@@ -142,7 +142,8 @@ def frequency_in(segment: Handle, stem: Stem, posting: int, length: int) -> int:
     impact = span_at(stem.impacts, stem.size, np.uint8)[posting]
     norm = segment.norm_base + segment.norm_slope * length
     if is_coarse(impact, norm):
-        return listed_frequency(segment, stem.impacts - segment.address + stem.size, posting)
+        payload = stem.word_ranks if stem.bitmap else stem.impacts
+        return listed_frequency(segment, payload - segment.address, posting)
     return frequency_of(impact, norm)
 
 
