@@ -7,6 +7,7 @@ from salton.api.answers import SnapshotAnswer
 from salton.api.request import Request
 from salton.api.results import Results, local_answer
 from salton.errors import QueryError
+from salton.query.thesaurus import THESAURUS
 from salton.schema.fields import WORDS, Schema
 from salton.search.find.catalogue import Catalogue, OwnCatalogue
 from salton.search.find.reading import Leeway, Reading, read
@@ -79,7 +80,12 @@ def settled(
     if not isinstance(request.query, str):
         raise QueryError(f"find takes a string, not {type(request.query).__name__}")
     analyzer, leeway = schema.analyzer, Leeway._make(_switches(request))
-    return settle(read(request.query, analyzer, leeway, spellings), analyzer, leeway, catalogue)
+    reading = read(request.query, analyzer, leeway, spellings)
+    if THESAURUS in spellings.snapshot.attachments and request.thesaurus:
+        from salton.search.find.synonyms import add_synonyms
+
+        add_synonyms(reading, request.query, spellings.snapshot)
+    return settle(reading, analyzer, leeway, catalogue)
 
 
 def select_found(searcher: "Searcher", request: Request, spellings: Spellings | None) -> Finding:

@@ -138,7 +138,7 @@ class Request(Struct, frozen=True, gc=False):
     ] = None
     thesaurus: Annotated[
         bool,
-        Option(Form.SWITCH, switch, "Add synonyms and narrower terms from the index's thesaurus."),
+        Option(Form.SWITCH, switch, "Use the index's thesaurus."),
     ] = True
     budget: Annotated[
         int | None,
@@ -240,6 +240,7 @@ class FindOptions(ScoreOptions, total=False):
     operators: bool
     titles: bool
     closeness: bool
+    thesaurus: bool
 
 
 class RankOptions(ScoreOptions, total=False):
