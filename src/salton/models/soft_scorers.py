@@ -10,7 +10,6 @@ from salton.models.soft import Clause, Evaluation, SoftModel, Stem, Summed, read
 from salton.query.filters import Where
 from salton.query.tree import And, Or, Query
 from salton.search.boolean.plan import AllOf, AnyOf, Found, Node, Plan
-from salton.search.collect.orders import count_of
 from salton.search.collect.sorting import Ordering
 from salton.search.planner import Planner, as_tree
 from salton.search.ranked.loop import Filter, TopK
@@ -23,7 +22,7 @@ from salton.search.weighting.candidates import LEAST, Candidates, Degrees
 from salton.search.weighting.patterns import Patterns, Term
 from salton.search.weighting.scope import Scope
 from salton.search.weighting.statistics import OwnStatistics
-from salton.segment.reader import Bitmap, Snapshot, bitmap_of
+from salton.segment.reader import Bitmap, Snapshot, bitmap_of, count_of
 
 # Bounds pay if they can rule out a term that so many documents have, and more for each hit wanted.
 _FREQUENT, _FREQUENT_PER_HIT = 3000, 20

@@ -20,7 +20,7 @@ from salton.search.scorer import Scorer
 from salton.search.spellings import Spellings
 from salton.search.wall import checked, with_any_stem
 from salton.segment.lookup import keys_at
-from salton.segment.reader import Bitmap, Snapshot, bitmap_of, set_bits
+from salton.segment.reader import Bitmap, Snapshot, bitmap_of, count_of, set_bits
 
 # Nesting is limited, so a longer term is found only as it is written.
 _MOST_INFLECTED_WORDS = 16
@@ -65,7 +65,7 @@ def _highest(weights: Weights, more: Weights) -> Weights:
 
 
 def _filter(allowed: Bitmap, needs_stem: bool) -> Filter:
-    size = int(np.bitwise_count(allowed.view(np.uint64)).sum())
+    size = count_of(allowed)
     return Filter(allowed, size, NO_CHECKS, needs_stem)
 
 

@@ -16,7 +16,7 @@ from salton.search.boolean.plan import Found
 from salton.search.collect.buckets import Bucket, in_buckets
 from salton.search.collect.facets import key_counts
 from salton.search.collect.groups import Groups, Numbers
-from salton.search.collect.orders import Key, count_of, ordered
+from salton.search.collect.orders import Key, ordered
 from salton.search.collect.sorting import Ordering
 from salton.search.planner import Planner
 from salton.search.ranked.loop import NO_BUDGET, Filter, TopK
@@ -24,7 +24,7 @@ from salton.search.ranked.ranking import NO_CHECKS, Progress, Ranking
 from salton.search.scorer import Scorer
 from salton.search.selection import AnyStem, Selection
 from salton.segment.numbering import Hits
-from salton.segment.reader import Bitmap, bitmap_of
+from salton.segment.reader import Bitmap, bitmap_of, count_of
 
 _GROWTH = 2
 

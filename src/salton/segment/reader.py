@@ -48,6 +48,10 @@ def bitmap_of(bits: Numbers, words: int) -> Bitmap:
     return bitmap
 
 
+def count_of(members: Bitmap) -> int:
+    return int(np.bitwise_count(members.view(np.uint64)).sum())
+
+
 class Segment:
     """Immutable: deleting gives another Segment over the same file."""
 

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-import numpy as np
 from msgspec import Struct
 
 from salton.search.boolean.expansion import Expansion, expanded_terms
 from salton.search.boolean.wordlists import commonest, document_counts
-from salton.segment.reader import Bitmap, Snapshot
+from salton.segment.reader import Bitmap, Snapshot, count_of
 
 Tags = Sequence[int]
 
@@ -31,7 +30,7 @@ class OwnWordlist(Struct):
     def documents(self) -> int:
         if self.only is None:
             return self.snapshot.documents
-        return int(np.bitwise_count(self.only.view(np.uint64)).sum())
+        return count_of(self.only)
 
     def counts(self, tags: Tags, words: list[str]) -> dict[str, int]:
         return document_counts(self.snapshot, tags, words, self.only)

@@ -18,7 +18,7 @@ from salton.search.boolean.plan import Found
 from salton.search.collect.sorting import (
     Order,
     Ordering,
-    Scorer,
+    Ranker,
     first_hits,
     first_of_each_segment,
     in_order,
@@ -30,7 +30,7 @@ from salton.search.ranked.loop import Filter
 from salton.search.ranked.ranking import NO_CHECKS
 from salton.segment.lookup import documents_of, global_documents, ids_of
 from salton.segment.numbering import NO_HITS, Hits, local_of, segment_of
-from salton.segment.reader import Bitmap, Snapshot, bitmap_of
+from salton.segment.reader import Bitmap, Snapshot, bitmap_of, count_of
 
 # None stands for the score, highest first.
 Key = Order | None
@@ -57,21 +57,21 @@ def read_keys(schema: Schema, sort: Sequence[str]) -> list[Key]:
 
 
 def ordered(
-    snapshot: Snapshot, found: Found, keys: list[Key], k: int, scorer: Scorer | None
+    snapshot: Snapshot, found: Found, keys: list[Key], k: int, ranker: Ranker | None
 ) -> Ordering:
-    """Without a `scorer`, every score is 0."""
-    if scorer is None:
+    """Without a `ranker`, every score is 0."""
+    if ranker is None:
         keys = [key for key in keys if key] or [read_order(snapshot.schema, ID)]
     if not (k := min(k, found.total)):
-        return Ordering(snapshot, NO_HITS, found, scorer)
+        return Ordering(snapshot, NO_HITS, found, ranker)
     parts: list[Hits] = []
     tied: Bitmap | None = found.bitmap
     for number, key in enumerate(keys, 1):
         if tied is None:
             break
         if key is None:
-            assert scorer
-            hits, tied = _cut_by_score(snapshot, tied, scorer, k, number == len(keys))
+            assert ranker
+            hits, tied = _cut_by_score(snapshot, tied, ranker, k, number == len(keys))
         elif number == len(keys):
             hits = first_hits(snapshot, tied, key, k)
         else:
@@ -79,17 +79,17 @@ def ordered(
         parts.append(hits)
         k -= len(hits)
     if len(keys) > 1:
-        chosen = Ordering(snapshot, np.concatenate(parts), found, scorer)
+        chosen = Ordering(snapshot, np.concatenate(parts), found, ranker)
         hits = chosen.hits[_places(snapshot, chosen, keys)]
-    return Ordering(snapshot, hits, found, scorer)
+    return Ordering(snapshot, hits, found, ranker)
 
 
 def _cut_by_score(
-    snapshot: Snapshot, members: Bitmap, scorer: Scorer, k: int, is_last: bool
+    snapshot: Snapshot, members: Bitmap, ranker: Ranker, k: int, is_last: bool
 ) -> Cut:
     only, wanted = Filter(members, count_of(members), NO_CHECKS, False), k + (not is_last)
     while True:
-        ranking = scorer(min(wanted, only.size), only)
+        ranking = ranker(min(wanted, only.size), only)
         scores, hits = ranking.scores, ranking.hits
         if len(hits) <= k or scores[k] != scores[k - 1]:
             return hits[:k], None
@@ -152,7 +152,3 @@ def in_order_of(ids: Sequence[Any], values: list[Sequence[Any]], keys: list[Key]
         places = in_order(ids, own, key is None or key.descending)
         ids = np.argsort(places).tolist()
     return places
-
-
-def count_of(members: Bitmap) -> int:
-    return int(np.bitwise_count(members.view(np.uint64)).sum())

@@ -37,7 +37,7 @@ from salton.segment.numbering import (
 from salton.segment.reader import Bitmap, Snapshot, bitmap_of
 
 # Scores all the documents that a filter allows, given how many they are.
-Scorer = Callable[[int, Filter], Ranking]
+Ranker = Callable[[int, Filter], Ranking]
 
 
 class Order(NamedTuple):
@@ -169,13 +169,13 @@ def only_these(snapshot: Snapshot, documents: GlobalDocuments) -> Filter:
 class Ordering:
     """Takes the place of a `Ranking` for sorted hits. Scores are computed only if they are read."""
 
-    def __init__(self, snapshot: Snapshot, hits: Hits, found: Found, scorer: Scorer | None) -> None:
-        self._snapshot, self._found, self._scorer = snapshot, found, scorer
+    def __init__(self, snapshot: Snapshot, hits: Hits, found: Found, ranker: Ranker | None) -> None:
+        self._snapshot, self._found, self._ranker = snapshot, found, ranker
         self.hits, self.progress = hits, Progress(found.clusters_opened, found.documents_scanned)
 
     def of(self, hits: Hits) -> "Ordering":
         """Other hits of the same search."""
-        return Ordering(self._snapshot, hits, self._found, self._scorer)
+        return Ordering(self._snapshot, hits, self._found, self._ranker)
 
     def after(self, offset: int) -> "Ordering":
         return self.of(self.hits[offset:])
@@ -183,10 +183,10 @@ class Ordering:
     @cached_property
     def scores(self) -> NDArray[np.float64]:
         snapshot, count = self._snapshot, len(self.hits)
-        if not count or self._scorer is None:
+        if not count or self._ranker is None:
             return np.zeros(count)
         documents = global_documents(snapshot, self.hits)
-        ranking = self._scorer(count, only_these(snapshot, documents))
+        ranking = self._ranker(count, only_these(snapshot, documents))
         scores = np.empty(count)
         scores[self.hits.argsort()] = ranking.scores[ranking.hits.argsort()]
         return scores

@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 from salton.schema.embedding.record import EMBEDDINGS
 from salton.schema.vectors import Vectors
 from salton.search.boolean.plan import AllOf, Found
-from salton.search.collect.orders import count_of
 from salton.search.collect.sorting import only_these
 from salton.search.planner import Planner
 from salton.search.ranked.loop import Filter, TopK
@@ -29,7 +28,7 @@ from salton.search.wall import checked, inside, with_any_stem
 from salton.search.weighting.scope import Scope
 from salton.search.weighting.weights import Weighting
 from salton.segment.lookup import global_documents, ids_of
-from salton.segment.reader import Bitmap
+from salton.segment.reader import Bitmap, count_of
 
 Numbers = NDArray[Any]
 

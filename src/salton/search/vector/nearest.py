@@ -14,7 +14,7 @@ from salton.search.selection import Selection
 from salton.search.vector.loop import find_nearest
 from salton.search.vector.space import FieldVectors, query_vector
 from salton.search.wall import checked, inside
-from salton.segment.reader import Snapshot
+from salton.segment.reader import Snapshot, count_of
 
 
 class VectorScorer(Scorer):
@@ -59,7 +59,7 @@ class Nearest(Selection):
         bitmap = scorer.vectors.documents
         if (allowed := inside(self.wall or UNFILTERED)) is not None:
             bitmap = bitmap & allowed
-        return Found(bitmap, int(np.bitwise_count(bitmap.view(np.uint64)).sum()), 0, 0)
+        return Found(bitmap, count_of(bitmap), 0, 0)
 
     def best(self, scorer: Scorer, top_k: TopK) -> Ranking:
         return scorer.rank(top_k, self.wall or UNFILTERED)

@@ -21,7 +21,6 @@ from salton.schema.analysis.words import is_unspaced, ranked_words
 from salton.schema.fields import STEMS
 from salton.search.boolean import wordlists
 from salton.search.boolean.plan import NOTHING, AllOf
-from salton.search.collect.orders import count_of
 from salton.search.planner import Planner
 from salton.search.snippets import Highlighter
 from salton.search.spellings import OwnSpellings, stems_by_word
@@ -33,7 +32,7 @@ from salton.segment.lexicon import MISSING, find_term, key_of
 from salton.segment.lookup import keys_at
 from salton.segment.numbering import reference
 from salton.segment.postings import bit_at, bitmap_at, listed_documents, open_term
-from salton.segment.reader import Bitmap, Snapshot
+from salton.segment.reader import Bitmap, Snapshot, count_of
 
 # Reading a word of a stored document takes about as long as passing over this many in postings.
 _COST_OF_READING = 2000

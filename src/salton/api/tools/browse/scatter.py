@@ -15,12 +15,11 @@ from salton.api.tools.browse.grouping import grouped, sums_of
 from salton.api.tools.browse.labels import Label, label_of
 from salton.api.tools.browse.reading import hits_of
 from salton.api.tools.browse.sample import Integers, Sample, length_norms
-from salton.search.collect.orders import count_of
 from salton.search.weighting.candidates import Candidates
 from salton.search.weighting.weights import Weights
 from salton.segment.lookup import global_documents
 from salton.segment.numbering import Hits
-from salton.segment.reader import Bitmap, Snapshot, bitmap_of, set_bits
+from salton.segment.reader import Bitmap, Snapshot, bitmap_of, count_of, set_bits
 
 _STEMS_OF_A_CENTRE = 250
 _TYPICAL = 3

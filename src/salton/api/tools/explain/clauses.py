@@ -14,7 +14,7 @@ from salton.search.boolean.expansion import Expansion, expanded_terms
 from salton.search.boolean.plan import AllOf, Node
 from salton.search.boolean.wordlists import commonest
 from salton.search.planner import Planner
-from salton.segment.reader import Bitmap, Snapshot
+from salton.segment.reader import Bitmap, Snapshot, count_of
 
 
 class Counted(NamedTuple):
@@ -68,7 +68,7 @@ class ClauseCounter:
     ) -> Counted:
         place = self._document
         holds = None if place is None else bool(hits[place >> 6] >> (place & 63) & 1)
-        count = int(np.bitwise_count(hits.view(np.uint64)).sum())
+        count = count_of(hits)
         clause = Clause(text, count, holds, clauses=clauses)
         return Counted(clause, hits, (failures or [text]) if holds is False else [])
 
