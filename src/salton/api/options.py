@@ -72,11 +72,18 @@ def field_name(name: str, given: Any) -> str | None:
 
 
 def ranking_model(_name: str, given: Any) -> "str | Model | None":
-    if given is None or (isinstance(given, str) and given == PLAIN_BM25):
-        return given
+    if isinstance(given, str):
+        return given if given == PLAIN_BM25 else _named_model(given)
+    return None if given is None else _as_model(given)
+
+
+def _as_model(given: Any) -> "str | Model":
     from salton.models import BM25, as_model
 
     return PLAIN_BM25 if (model := as_model(given)) == BM25() else model
+
+
+_named_model = lru_cache(maxsize=64)(_as_model)
 
 
 def own_vector(_name: str, given: Any) -> tuple[Any, ...] | None:

@@ -20,7 +20,8 @@ class Address(int):
 
 def address(buffer: Any, *held: Address) -> Address:
     """`held` are the addresses that were written into the buffer, and must live as long."""
-    start = Address(np.asarray(buffer).ctypes.data)
+    quick = buffer.buffer_info()[0] if isinstance(buffer, array) else 0  # Also 0 if it is empty.
+    start = Address(quick or np.asarray(buffer).ctypes.data)
     start.owned = buffer, *held
     return start
 

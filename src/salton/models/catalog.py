@@ -1,7 +1,6 @@
 """Models by name, as the command line and HTTP give them: `likelihood:mu=2000`."""
 
 from dataclasses import fields
-from functools import lru_cache
 from typing import Any
 
 from salton.errors import QueryError
@@ -34,7 +33,6 @@ def as_model(given: str | Model) -> Model:
     return _parsed(given)
 
 
-@lru_cache(maxsize=64)
 def _parsed(text: str) -> Model:
     name, _, settings = text.lower().partition(":")
     if (name := name.strip()) not in _ALL:

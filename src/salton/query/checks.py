@@ -15,7 +15,8 @@ def whole_number(name: str, value: Any, lowest: int = 0, highest: int | None = N
 
 
 def real_number(name: str, value: Any, lowest: float = 0.0, highest: float = 1.0) -> float:
-    if not isinstance(value, Real) or isinstance(value, bool) or not lowest <= value <= highest:  # type: ignore[operator]
+    is_real = type(value) is float or (isinstance(value, Real) and not isinstance(value, bool))
+    if not is_real or not lowest <= value <= highest:
         raise QueryError(
             f"{name} is a number from {lowest:,.10g} to {highest:,.10g}, not {value!r:.40}"
         )

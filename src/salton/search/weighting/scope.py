@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from salton.errors import QueryError
 from salton.query.checks import real_number
-from salton.schema.fields import ID, VALUES, Schema
+from salton.schema.fields import Schema
 from salton.search.boolean.plan import Found
+from salton.search.ranked.formula import Formula
 from salton.search.ranked.loop import NO_BUDGET, Filter, TopK
 from salton.search.ranked.ranking import UNFILTERED, Progress, Ranking, rank, rank_many
 from salton.search.ranked.stems import check_stems
@@ -59,8 +60,7 @@ class Scope:
 
     def _other(self, k: int, only: Filter, budget: int) -> "Scope":
         k = min(k, self.snapshot.documents)
-        id_tag = self.snapshot.schema.fields[ID].tag(VALUES) if k else 0
-        return self.within(self.top_k._replace(k=k, id_tag=id_tag, budget=budget), only)
+        return self.within(self.top_k._replace(k=k, budget=budget), only)
 
     def first(self, k: int) -> "Scope":
         """The same documents, of which the best `k` are wanted."""
@@ -127,9 +127,12 @@ class Scope:
         ):
             check_stems(list(chain.from_iterable(queries)))
             formula = curve.lowered({}, self.snapshot, self.statistics).formula
-            top_k = self.top_k._replace(formula=formula, documents=0)
-            return rank_many(self.snapshot, queries, top_k, self.only)
+            return rank_many(self.snapshot, queries, self._under(formula), self.only)
         return list(map(self.top, weightings))
+
+    def _under(self, formula: Formula) -> TopK:
+        """For weights that are final."""
+        return TopK(self.top_k.k, formula, 0, *self.top_k[3:])
 
     def _ranked(self, weighting: Weighting) -> Ranking:
         snapshot, only = self.snapshot, self.only
@@ -147,8 +150,7 @@ class Scope:
             # The kernel tells a hit by its sum only while all weights are above 0.
             found = with_any_stem(snapshot, only, weighting.weights, self.top_k.prune)
             only = only._replace(allowed=found.bitmap, size=found.total, needs_stem=False)
-        top_k = self.top_k._replace(formula=formula, documents=0)
-        scores, hits, counters = rank(snapshot, weights, top_k, only)
+        scores, hits, counters = rank(snapshot, weights, self._under(formula), only)
         if weighting.constant:
             scores = scores + weighting.constant
         if weighting.root != 1:

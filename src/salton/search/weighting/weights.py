@@ -2,12 +2,11 @@
 
 import math
 import re
+import struct
 from array import array
 from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from salton import limits
 from salton.errors import QueryError
@@ -29,6 +28,7 @@ SMART_KINDS = {
     "a": curves.AUGMENTED,
     "b": curves.BINARY,
 }
+_pack_curve = struct.Struct("".join(curves.CURVE[at].char for at in range(len(curves.CURVE)))).pack
 
 
 class Lowered(NamedTuple):
@@ -48,7 +48,7 @@ def _curved(
     saturation: tuple[float, float] = (0.0, 0.0),
 ) -> Lowered:
     held = address(array("d", strengths)), address(packed(list(chain.from_iterable(norms))))
-    curve = np.array([(kind, parameter, penalty, *held, 0.0)], curves.CURVE)
+    curve = array("B", _pack_curve(kind, parameter, penalty, *held, 0.0))
     return Lowered(weights, Formula(*saturation, address(curve, *held)))
 
 
@@ -60,8 +60,8 @@ class Saturated(NamedTuple):
     power: float = 1.0
 
     def norms(self, statistics: Statistics) -> tuple[float, float]:
-        # Out of these ranges the factor leaves 0..1, and the bounds no longer hold.
         """The two constants of BM25's length normalisation, for this collection."""
+        # Out of these ranges the factor leaves 0..1, and the bounds no longer hold.
         real_number("k1", self.k1, 0.0, limits.HIGHEST_K1)
         real_number("b", self.b, 0.0, 1.0)
         return norms_for(statistics.words, statistics.documents, float(self.k1), float(self.b))
