@@ -13,10 +13,21 @@ from salton.jit.spans import I64, U8, U16, U32
 
 
 def on_lanes(
-    sums: U16, row: U8, flags: I64, listed: U32, start: int, mask: int, factor: int, out: I64
+    sums: U16,
+    row: U8,
+    flags: I64,
+    listed: U32,
+    cells: U16,
+    amounts: U16,
+    start: int,
+    mask: int,
+    factor: int,
+    out: I64,
 ) -> None:
     out[0] = lanes.equal_to(sums, start, sums[start + 9])
-    out[1] = lanes.in_words(sums, start, flags, start & 3)
+    out[1] = lanes.pick_open(cells, 5, sums, start, factor, 3, row, sums[30:], amounts, mask)
+    for index in range(out[1], len(cells)):
+        cells[index] = amounts[index] = 0
     out[2] = lanes.count_below(flags, start, flags[7])
     out[3] = lanes.list_lanes(listed, start, mask, factor)
     for index in range(out[3], len(listed)):
@@ -35,6 +46,8 @@ def arguments(random):
         np.array(random.choices([0, 255, *range(0, 256, 7)], k=90), np.uint8),
         np.array([random.getrandbits(64) - 2**63 for _ in range(50)], np.int64),
         np.zeros(90, np.uint32),
+        np.zeros(69, np.uint16),
+        np.zeros(69, np.uint16),
         random.randint(0, 16),
         random.choice([0, -1, -(2**63), sparse, random.getrandbits(64) - 2**63]),
         random.choice([0, 2, 300, random.randrange(65_000)]),

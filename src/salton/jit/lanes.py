@@ -1,7 +1,8 @@
 """Operations on 64 lanes of 16 bits. Sums stop at FULL instead of overflowing."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import reduce
 from typing import Any
 
 from llvmlite import ir
@@ -47,6 +48,11 @@ def _raise_sums(code: Code, flags: Any, amounts: Any) -> None:
     code.builder.store(raised, pointer, 1)
 
 
+def _parts(code: Code, vector: Any, width: int) -> list[Any]:
+    starts = range(0, vector.type.count, width)
+    return [_shuffle(code, vector, vector, range(start, start + width)) for start in starts]
+
+
 def _high_products(code: Code, left: Any, right: Any) -> Any:
     builder = code.builder
     if not code.has("avx2"):
@@ -54,20 +60,29 @@ def _high_products(code: Code, left: Any, right: Any) -> Any:
         return builder.trunc(builder.lshr(product, _everywhere(_WIDE, 16)), _SUMS)
     # In a loop, LLVM would widen the lanes to 32 bits and narrow them again.
     width, name = (32, "avx512.pmulhu.w.512") if code.has("avx512bw") else (16, "avx2.pmulhu.w")
-    parts = []
-    for lane in range(0, LANES, width):
-        own = [_shuffle(code, each, each, range(lane, lane + width)) for each in (left, right)]
-        parts.append(code.call(f"llvm.x86.{name}", own[0].type, *own))
+    pairs = zip(_parts(code, left, width), _parts(code, right, width), strict=True)
+    parts = [code.call(f"llvm.x86.{name}", pair[0].type, *pair) for pair in pairs]
     while len(parts) > 1:
         parts = [_join(code, *parts[at : at + 2]) for at in range(0, len(parts), 2)]
     return parts[0]
 
 
-def _raise_by_bytes(code: Code, flags: Any, values: Any) -> None:
+def _scaled(code: Code, values: Any) -> Any:
+    """(byte * factor >> 8) + lift, where those are arguments 4 and 5."""
     builder, zeros = code.builder, _SUMS(None)
     high = builder.shl(builder.zext(values, _SUMS), _everywhere(_SUMS, 8))
-    scaled = _high_products(code, high, code.splat(4, zeros))
-    _raise_sums(code, flags, builder.add(scaled, code.splat(5, zeros)))
+    return builder.add(_high_products(code, high, code.splat(4, zeros)), code.splat(5, zeros))
+
+
+def _scaled_byte(code: Code, span: int, index: Any) -> Any:
+    builder, (factor, lift) = code.builder, code.args[4:6]
+    byte = builder.zext(code.load(_item(code, span, index)), WORD)
+    amount = builder.add(builder.lshr(builder.mul(byte, factor), WORD(8)), lift)
+    return builder.trunc(amount, _SUMS.element)
+
+
+def _raise_by_bytes(code: Code, flags: Any, values: Any) -> None:
+    _raise_sums(code, flags, _scaled(code, values))
 
 
 def _add_row(code: Code) -> None:
@@ -117,12 +132,9 @@ def _item(code: Code, span: int, index: Any) -> Any:
 
 
 def _add_one_by_one(code: Code) -> None:
-    builder, (_, start, _, first, factor, lift, mask) = code.builder, code.args
+    builder, (_, start, _, first, _, _, mask) = code.builder, code.args
     with _each_bit(code, mask, first) as (lane, place):
-        byte = builder.zext(code.load(_item(code, 2, place)), WORD)
-        amount = builder.add(builder.lshr(builder.mul(byte, factor), WORD(8)), lift)
-        pointer = _item(code, 0, builder.add(start, lane))
-        amount = builder.trunc(amount, _SUMS.element)
+        pointer, amount = _item(code, 0, builder.add(start, lane)), _scaled_byte(code, 2, place)
         raised = code.call("llvm.uadd.sat.i16", amount.type, code.load(pointer), amount)
         builder.store(raised, pointer, 1)
 
@@ -151,20 +163,11 @@ def _list_lanes(code: Code) -> Any:
 
 
 def _look_up(code: Code, table: Any, places: Any) -> Any:
-    """64 bytes from a table of up to 128."""
-    builder, size = code.builder, table.type.count
-    if code.has("avx512vbmi"):
-        low, high = (
-            _shuffle(code, table, table, (lane % size for lane in range(start, start + LANES)))
-            for start in (0, LANES)
-        )
-        return code.call("llvm.x86.avx512.vpermi2var.qi.512", _BYTES, low, places, high)
-    halves = []
-    for half in (0, 32):
-        own, parts = _shuffle(code, places, places, range(half, half + 32)), []
-        for start in range(0, size, _SHUFFLED):
-            group = _shuffle(code, table, table, [*range(start, start + _SHUFFLED)] * 2)
-            parts.append(code.call("llvm.x86.avx2.pshuf.b", own.type, group, own))
+    """64 bytes from a table of up to 128, with AVX2."""
+    builder, halves = code.builder, []
+    for own in _parts(code, places, 32):
+        groups = (_join(code, group, group) for group in _parts(code, table, _SHUFFLED))
+        parts = [code.call("llvm.x86.avx2.pshuf.b", own.type, group, own) for group in groups]
         bit = _SHUFFLED
         while len(parts) > 1:
             masked = builder.and_(own, _everywhere(own.type, bit))
@@ -175,19 +178,9 @@ def _look_up(code: Code, table: Any, places: Any) -> Any:
     return _join(code, *halves)
 
 
-def _in_words(code: Code) -> Any:
-    builder, (_, start, _, first) = code.builder, code.args
-    if not code.has("avx2"):
-        mask = WORD(0)
-        for lane in range(LANES):
-            half = builder.zext(code.load(_item(code, 0, builder.add(start, WORD(lane)))), WORD)
-            flags = code.load(_item(code, 2, builder.add(first, builder.lshr(half, WORD(12)))))
-            place = builder.and_(builder.lshr(half, WORD(6)), WORD(63))
-            bit = builder.and_(builder.lshr(flags, place), WORD(1))
-            mask = builder.or_(mask, builder.shl(bit, WORD(lane)))
-        return mask
-    halves = code.load(code.vector(0, 1, LANES))
-    table = builder.bitcast(code.load(code.vector(2, 3, 16)), ir.VectorType(_BYTES.element, 128))
+def _in_open_words(code: Code, halves: Any) -> Any:
+    builder, flags = code.builder, code.load(code.vector(7, WORD(0), LANES))
+    table = builder.bitcast(flags, ir.VectorType(_BYTES.element, 2 * LANES))
     places, bits = (
         builder.trunc(builder.lshr(halves, _everywhere(_SUMS, shift)), _BYTES) for shift in (9, 6)
     )
@@ -195,6 +188,66 @@ def _in_words(code: Code) -> Any:
     wanted = _look_up(code, powers, builder.and_(bits, _everywhere(_BYTES, 7)))
     both = builder.and_(_look_up(code, table, places), wanted)
     return builder.bitcast(builder.icmp_unsigned("!=", both, _BYTES(None)), WORD)
+
+
+def _cell_of(code: Code, half: Any, entry: Callable[[int, Any], Any]) -> tuple[Any, Any]:
+    """Whether its word is open, and its cell: for one half or a vector. `entry` reads the table."""
+    builder, kind = code.builder, half.type
+    lanes = getattr(kind, "count", 0)
+
+    def number(value: int) -> Any:
+        return _everywhere(kind, value) if lanes else kind(value)
+
+    group, word = builder.lshr(half, number(10)), builder.lshr(half, number(6))
+    onward = builder.lshr(entry(0, group), builder.and_(word, number(15)))
+    count = code.call(f"llvm.ctpop.{f'v{lanes}' if lanes else ''}i16", kind, onward)
+    slot = builder.sub(entry(LANES, group), count)
+    cell = builder.or_(builder.shl(slot, number(6)), builder.and_(half, number(63)))
+    return builder.icmp_unsigned("!=", builder.and_(onward, number(1)), number(0)), cell
+
+
+def _pick_one_by_one(code: Code) -> Any:
+    builder, (_, count, _, start, *_, mask) = code.builder, code.args
+
+    def entry(first: int, group: Any) -> Any:
+        return code.load(_item(code, 7, builder.add(builder.zext(group, WORD), WORD(first))))
+
+    def cell_at(lane: Any) -> tuple[Any, Any]:
+        return _cell_of(code, code.load(_item(code, 2, builder.add(start, lane))), entry)
+
+    if code.has("avx2"):
+        picked = _in_open_words(code, code.load(code.vector(2, 3, LANES)))
+    else:
+        flags = (builder.zext(cell_at(WORD(lane))[0], WORD) for lane in range(LANES))
+        picked = reduce(builder.or_, map(builder.shl, flags, map(WORD, range(LANES))))
+    picked = builder.and_(picked, mask)
+    with _each_bit(code, picked, count) as (lane, place):
+        builder.store(cell_at(lane)[1], _item(code, 0, place), 1)
+        builder.store(_scaled_byte(code, 6, builder.add(start, lane)), _item(code, 8, place), 1)
+    return builder.add(count, builder.ctpop(picked))
+
+
+def _pick_open(code: Code) -> Any:
+    if not code.has("avx512vbmi2"):
+        return _pick_one_by_one(code)
+    builder, count, width = code.builder, code.args[1], LANES // 2
+
+    def entry(first: int, group: Any) -> Any:
+        low, high = _parts(code, code.load(code.vector(7, WORD(first), LANES)), width)
+        return code.call("llvm.x86.avx512.vpermi2var.hi.512", low.type, low, group, high)
+
+    halves = code.load(code.vector(2, 3, LANES))
+    amounts = _scaled(code, code.load(code.vector(6, 3, LANES)))
+    vectors = halves, amounts, _flags_of(code, code.args[9])
+    for half, amount, allowed in zip(*(_parts(code, each, width) for each in vectors), strict=True):
+        is_open, cell = _cell_of(code, half, entry)
+        flags = builder.and_(is_open, allowed)
+        for span, values in (0, cell), (8, amount):
+            name = "llvm.x86.avx512.mask.compress.v32i16"
+            kept = code.call(name, values.type, values, values, flags)
+            builder.store(kept, code.vector(span, count, width), 1)
+        count = builder.add(count, builder.ctpop(builder.zext(builder.bitcast(flags, INT32), WORD)))
+    return count
 
 
 def _add_spread(code: Code) -> None:
@@ -276,12 +329,33 @@ def list_lanes(listed: U32, count: int, mask: int, first: int) -> int:
     return count
 
 
-@operation(_in_words)
-def in_words(values: U16, start: int, flags: I64, first: int) -> int:
-    """One bit for each of 64 values: bit `value >> 6` of the 16 words of flags from `first`."""
-    words = (values[start + lane] >> 6 for lane in range(LANES))
-    bits = (flags[first + (word >> 6)] >> (word & 63) & 1 for word in words)
-    return (sum(bit << lane for lane, bit in enumerate(bits)) + 2**63) % 2**64 - 2**63
+@operation(_pick_open)
+def pick_open(
+    cells: U16,
+    count: int,
+    halves: U16,
+    start: int,
+    factor: int,
+    lift: int,
+    values: U8,
+    table: U16,
+    amounts: U16,
+    mask: int,
+) -> int:
+    """Of 64 halves, append those of `mask` whose words are open. It may write 64 items.
+
+    Each gives its cell, and (value * factor >> 8) + lift. Open words have ascending slots of 64
+    cells. For each group of 16 words, `table` has a bit for each open one and, 64 items further,
+    the slot after its last. Returns the new count.
+    """
+    for lane in range(LANES):
+        half = halves[start + lane]
+        onward = table[half >> 10] >> (half >> 6 & 15)
+        if onward & mask >> lane & 1:
+            slot = table[LANES + (half >> 10)] - onward.bit_count()
+            cells[count] = (slot << 6 | half & 63) & FULL
+            amounts[count], count = (values[start + lane] * factor >> 8) + lift, count + 1
+    return count
 
 
 @operation(_count_below)

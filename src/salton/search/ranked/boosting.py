@@ -52,9 +52,10 @@ def boost_totals(segment: Handle, factors: int, floor: int, documents: U32, tota
 
 @kernel
 def boost_candidates(segment: Handle, factors: int, documents: U32, bounds: U16) -> None:
-    shares = _shares_in(segment, factors)
+    """The documents are global ones of the segment."""
+    shares, first = _shares_in(segment, factors), document_base(segment)
     for index in range(len(documents)):
-        bounds[index] = _boosted_level(bounds[index], shares[documents[index]])
+        bounds[index] = _boosted_level(bounds[index], shares[documents[index] - first])
 
 
 @kernel

@@ -5,12 +5,12 @@ Bounds count in levels (see formula.py), and come in arrays of whole vectors, pa
 
 import numpy as np
 
-from salton.jit.arena import spend
+from salton.jit.arena import spend, take
 from salton.jit.arrays import fill
 from salton.jit.bits import LANES, at_least, count_bits, prefetch, shift_right
 from salton.jit.compiler import inline, kernel
 from salton.jit.lanes import FULL, add_row
-from salton.jit.spans import I64, U16, Records, span_at
+from salton.jit.spans import I64, U16, Records, address_of, span_at
 from salton.search.ranked.stems import Stem, ends_of, halves_of
 from salton.segment.frequencies import WINDOW_BITS
 from salton.segment.handle import Handle, clusters_of
@@ -30,25 +30,30 @@ def padded_clusters(segment: Handle) -> int:
 
 
 @kernel
-def _add_stem(segment: Handle, stem: Stem, bounds: U16) -> None:
-    """Add to each cluster's bound the stem's highest level there."""
-    factor, lift, cluster_bits = stem.factor, stem.lift, segment.cluster_bits
-    if stem.row:
-        row = span_at(stem.row, len(bounds), np.uint8)
-        for start in range(0, len(bounds), LANES):
-            prefetch(stem.row + min(start + _BYTES_AHEAD, len(row)))
-            add_row(bounds, start, row, start, factor, lift)
-        return
-    ends, halves = ends_of(segment, stem), halves_of(stem)
-    ceilings = span_at(stem.ceilings, stem.size, np.uint8)
+def _add_row(stem: Stem, bounds: U16) -> None:
+    row, factor, lift = span_at(stem.row, len(bounds), np.uint8), stem.factor, stem.lift
+    for start in range(0, len(bounds), LANES):
+        prefetch(address_of(row) + min(start + _BYTES_AHEAD, len(row)))
+        add_row(bounds, start, row, start, factor, lift)
+
+
+@kernel
+def _add_rare(segment: Handle, stem: Stem, bounds: U16, arena: I64) -> None:
+    """Clusters ascend, so the highest key of cluster and byte so far is that of the current one."""
+    mark, peaks = arena[0], take(arena, stem.size + 1, np.int64)
+    ends, halves, cluster_bits = ends_of(segment, stem), halves_of(stem), segment.cluster_bits
+    ceilings, peak, count = span_at(stem.ceilings, stem.size, np.uint8), -1, 0
     for window in range(len(ends)):
-        own, previous, best, before = bounds[window << WINDOW_BITS - cluster_bits :], -1, 0, 0
+        first = window << WINDOW_BITS - cluster_bits + 8
         for posting in range(ends[window - 1] if window else 0, ends[window]):
-            cluster = halves[posting] >> cluster_bits
-            stays = -int(cluster == previous)  # A mask, since a branch would often be mispredicted.
-            before = before & stays | own[cluster] & ~stays
-            best = max(best & stays, ceilings[posting])
-            own[cluster], previous = min(before + (best * factor >> 8) + lift, FULL), cluster
+            cluster = first + (halves[posting] >> cluster_bits << 8)
+            count += cluster > peak
+            peaks[count] = peak = max(peak, cluster + ceilings[posting])
+    factor, lift = stem.factor, stem.lift
+    for index in range(1, count + 1):
+        cluster, level = peaks[index] >> 8, ((peaks[index] & 0xFF) * factor >> 8) + lift
+        bounds[cluster] = min(bounds[cluster] + level, FULL)
+    arena[0] = mark
 
 
 @kernel
@@ -62,7 +67,7 @@ def bound_clusters(
             spend(arena, len(whole))
             if not has_frequent:
                 fill(frequent, 0)
-            _add_stem(segment, stems[index], frequent)
+            _add_row(stems[index], frequent)
             has_frequent = True
     if has_frequent:
         highest = np.uint16(FULL - base)
@@ -73,7 +78,10 @@ def bound_clusters(
     for index in range(len(stems)):
         if stems[index].size and not stems[index].bitmap:
             spend(arena, stems[index].size)
-            _add_stem(segment, stems[index], whole)
+            if stems[index].row:
+                _add_row(stems[index], whole)
+            else:
+                _add_rare(segment, stems[index], whole, arena)
     fill(whole[clusters_of(segment.documents, segment.cluster_bits) :], 0)
 
 

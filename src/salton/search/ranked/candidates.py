@@ -1,4 +1,4 @@
-"""The documents of one segment whose bounds reach the threshold, waiting for exact scores.
+"""The global documents whose bounds reach the threshold, waiting for exact scores.
 
 Under BM25 a bound is also close to its score from below. So k candidates with high bounds assure a
 threshold before any of them is scored, and most of the others never are.
@@ -94,10 +94,8 @@ def kth_bound(candidates: Candidates, k: int, lowest: int) -> int:
 @kernel
 def thin_out(candidates: Candidates, level: int) -> None:
     """Drop the candidates below a level."""
-    kept, (documents, bounds) = (
-        _reaching(candidates, bounds_of(candidates), level),
-        room_of(candidates),
-    )
+    kept = _reaching(candidates, bounds_of(candidates), level)
+    documents, bounds = room_of(candidates)
     for index in range(len(kept)):
         documents[index], bounds[index] = documents[kept[index]], bounds[kept[index]]
     candidates.count = candidates.thinned_count = len(kept)

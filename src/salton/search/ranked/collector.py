@@ -6,11 +6,11 @@ ids are only looked at in the end.
 
 import numpy as np
 
-from salton.jit.arena import spend, take
-from salton.jit.arrays import fill, partition, select_smallest
+from salton.jit.arena import take
+from salton.jit.arrays import select_smallest
 from salton.jit.compiler import inline, kernel
-from salton.jit.lanes import KEYS_COMPARED, count_below
 from salton.jit.spans import I64, Records, address_of, record_dtype, span_at
+from salton.search.ranked.ordering import sort_first
 from salton.search.ranked.scoring import gather_numbers
 from salton.segment.handle import Handle
 from salton.segment.lexicon import compare_keys, key_at
@@ -20,8 +20,6 @@ from salton.segment.numbering import (
     key_score,
     reference,
 )
-
-_HIGHEST_KEY = 2**63 - 1
 
 
 class Collector:
@@ -78,27 +76,6 @@ def tidy(collector: Collector) -> None:
 
 
 @kernel
-def _sort_first(keys: I64, size: int, wanted: int, out: I64, arena: I64) -> None:
-    """Put at least the `wanted` lowest of `size` distinct keys into `out`, in order.
-
-    Quicksort leaves short runs. A key's place in one is the number of lower keys, which a vector
-    counts without a branch. That may read into later runs, or the padding: none of it is lower.
-    """
-    fill(keys[size : size + KEYS_COMPARED], _HIGHEST_KEY)
-    ends, depth, low, high = take(arena, size + 1, np.uint32), 0, 0, size
-    while low < min(wanted, size):
-        spend(arena, 2 * (high - low))
-        if high - low > KEYS_COMPARED:
-            ends[depth], high, depth = high, partition(keys, low, high), depth + 1
-            continue
-        for index in range(low, high):
-            out[low + count_below(keys, low, keys[index])] = keys[index]
-        if not depth:
-            return
-        out[high], low, high, depth = keys[high], high + 1, ends[depth - 1], depth - 1
-
-
-@kernel
 def _best_of(segment: Handle, keys: I64, k: int, own: I64, out: I64, arena: I64) -> I64:
     """The segment's best keys in order, each with its id rank instead of its global document."""
     first, count = document_base(segment), 0
@@ -111,7 +88,7 @@ def _best_of(segment: Handle, keys: I64, k: int, own: I64, out: I64, arena: I64)
     gather_numbers(segment, segment.ranks, documents, ranks)
     for index in range(count):
         own[index] += ranks[index] - documents[index]
-    _sort_first(own, count, k, out, arena)
+    sort_first(own[:count], k, out, arena)
     return out[: min(count, k)]
 
 
@@ -125,7 +102,7 @@ def in_order(
     segments: Records[Handle], keys: I64, id_tag: int, hits: I64, sums: I64, arena: I64
 ) -> int:
     """Fill `hits` and `sums` with the best keys, by score and then by id. Returns how many."""
-    own, held = take(arena, len(keys) + KEYS_COMPARED, np.int64), 0
+    own, held = take(arena, len(keys), np.int64), 0
     out = take(arena, len(keys), np.int64)
     for number in range(len(segments)):
         mark = arena[0]

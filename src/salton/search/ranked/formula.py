@@ -36,6 +36,13 @@ class Formula(NamedTuple):
     lists: int = 0  # Of an address for each stem, where its Stem for each segment is ready.
 
 
+class Slack(NamedTuple):
+    """How far a document's bound can be above its score, under BM25."""
+
+    levels: int
+    ratio: float
+
+
 @inline
 def level_of(score: int) -> int:
     """The lowest bound that does not rule out `score`."""
@@ -131,31 +138,37 @@ def set_bounds(
             stem.factor = int(levels * slope * (256 / HIGHEST_IMPACT)) + 2
             stem.lift = math.ceil(levels * intercept) + 1
             assert stem.factor + stem.lift <= FULL
-            stem.ceilings = stem.impacts
+            stem.ceilings, stem.looks_to_skip = stem.impacts, 0
             if formula.curve:
                 stem.ceilings = _curved_ceilings(segment, formula, stem, arena)
 
 
 @kernel
-def assured_score(segment: Handle, formula: Formula, stems: Records[Stem], level: int) -> int:
-    """The least that a document scores under BM25 if its own bound is `level`, from level 0 or 1.
+def widened(slack: Slack, segment: Handle, formula: Formula, stems: Records[Stem]) -> Slack:
+    """A slack that also holds for this segment, where sums start from level 0 or 1.
 
     Each stem's level is too high by at most one step of its byte, its lift and some rounding. A
     norm that is r times the stored one lowers the score by at most that factor.
     """
-    ratio, level = 1.0, level - 1
+    levels, ratio = 1, slack.ratio
     for length in (segment.shortest, segment.longest):
         ratio = max(ratio, _norm_ratio(segment, formula, length))
     for index in range(len(stems)):
         if stems[index].size:
-            level -= (stems[index].factor >> 8) + stems[index].lift + 4
-    return int((level << LEVEL_BITS) / ratio)
+            levels += (stems[index].factor >> 8) + stems[index].lift + 4
+    return Slack(max(levels, slack.levels), ratio)
 
 
 @inline
-def has_close_bounds(segment: Handle, formula: Formula, stems: Records[Stem]) -> bool:
+def assured_score(slack: Slack, level: int) -> int:
+    """The least that a document scores under BM25 if its own bound is `level`."""
+    return int((level - slack.levels << LEVEL_BITS) / slack.ratio)
+
+
+@inline
+def is_close(slack: Slack) -> bool:
     """Whether `assured_score` is near the bound. Other norms, or many stems, prevent it."""
-    return assured_score(segment, formula, stems, _USUAL_LEVEL) > 0.9 * (_USUAL_LEVEL << LEVEL_BITS)
+    return assured_score(slack, _USUAL_LEVEL) > 0.9 * (_USUAL_LEVEL << LEVEL_BITS)
 
 
 @noinline

@@ -20,14 +20,16 @@ from salton.jit.bits import LANES, at_least
 from salton.jit.compiler import inline, kernel
 from salton.jit.lanes import FULL, list_lanes
 from salton.jit.spans import F64, I64, U8, U16, U32, Records, address_of, span_at
-from salton.search.boolean.program import Program
-from salton.search.boolean.proximity import verified
-from salton.search.ranked.boosting import (
-    boost_candidates,
-    boost_clusters,
-    boost_totals,
-    factors_at,
+from salton.search.ranked.batch import (
+    ENOUGH_SLOTS,
+    MOST_SLOTS,
+    MOST_WINDOWS,
+    Batch,
+    new_batch,
+    open_window,
+    start_sums,
 )
+from salton.search.ranked.boosting import boost_candidates, boost_clusters, factors_at
 from salton.search.ranked.bounds import (
     bound_clusters,
     close_empty,
@@ -36,80 +38,32 @@ from salton.search.ranked.bounds import (
     next_cutoff,
     padded_clusters,
 )
-from salton.search.ranked.candidates import (
-    MOST_WAITING,
-    Candidates,
-    bounds_of,
-    kth_bound,
-    new_candidates,
-    room_of,
-    take_reaching,
-    thin_out,
-)
-from salton.search.ranked.collector import (
-    Collector,
-    in_order,
-    keys_of,
-    more_keys,
-    new_collector,
-    tidy,
-)
-from salton.search.ranked.formula import (
-    Formula,
-    assured_score,
-    has_close_bounds,
-    level_of,
-    penalise,
-    set_bounds,
-)
-from salton.search.ranked.scoring import score_documents
-from salton.search.ranked.screening import (
-    ENOUGH_SLOTS,
-    MOST_WINDOWS,
-    Batch,
-    Extent,
-    new_batch,
-    open_words,
-    screen,
-)
-from salton.search.ranked.stems import Stem, open_stems
+from salton.search.ranked.candidates import new_candidates, room_of
+from salton.search.ranked.collector import in_order, keys_of, new_collector, tidy
+from salton.search.ranked.formula import Slack, is_close, level_of, set_bounds, widened
+from salton.search.ranked.screening import screen
+from salton.search.ranked.settling import are_many, collect_allowed, raise_threshold, settle
+from salton.search.ranked.stems import open_stems
+from salton.search.ranked.task import COMPLETE as COMPLETE
+from salton.search.ranked.task import COUNT as COUNT
+from salton.search.ranked.task import FIRST_SCORE as FIRST_SCORE
+from salton.search.ranked.task import NO_BUDGET as NO_BUDGET
+from salton.search.ranked.task import OPENED as OPENED
+from salton.search.ranked.task import SCANNED as SCANNED
+from salton.search.ranked.task import Filter as Filter
+from salton.search.ranked.task import Task, Waiting, allowed_in, needed_level, stems_in
+from salton.search.ranked.task import TopK as TopK
 from salton.segment.frequencies import WINDOW_BITS
 from salton.segment.handle import Handle, clusters_of
-from salton.segment.numbering import document_base, key_item, score_key
-from salton.segment.postings import bitmap_at
+from salton.segment.numbering import key_item, score_key
 
-NO_BUDGET = 2**62
-# An answer has the fields of a `Progress`, the number of hits, then k scores and k hits.
-OPENED, SCANNED, COMPLETE, COUNT, FIRST_SCORE = range(5)
-_FIRST_TIER = 16
+_FIRST_TIER, _FIRST_TIER_PER_HIT = 16, 2.0
 # The first tier has no threshold to prune by. With fewer clusters than this, it is made smaller.
 _MANY_CLUSTERS = 2048
 _TIER_GROWTH = 10
-# With so few documents allowed, scoring them costs less than computing bounds.
-_FEW_ALLOWED = 200
-# Candidates are looked at again once this many more have come, and this many for each hit.
-_WAITING, _WAITING_PER_HIT = 64, 1
-
-
-class TopK(NamedTuple):
-    """How many hits are wanted, and how they are to be found."""
-
-    k: int
-    formula: Formula
-    documents: int  # Of the collection, for idf. 0 takes the boosts as the weights.
-    id_tag: int
-    prune: bool
-    budget: int
-    factors: int = 0  # The address of a boost's `Factors`. No weight is then below 0.
-
-
-class Filter(NamedTuple):
-    """Only the `size` documents of `allowed` that pass `checks` are hits. Empty allows all."""
-
-    allowed: I64
-    size: int
-    checks: Program
-    needs_stem: bool  # Whether a hit must also have a stem of the query.
+# With so few more documents allowed than wanted, scoring them all costs less than their bounds.
+# Checking their positions costs more than scoring them.
+_FEW_ALLOWED, _FEW_CHECKED = 200, 40
 
 
 class _Bounds(NamedTuple):
@@ -119,186 +73,133 @@ class _Bounds(NamedTuple):
     frequent: U16  # The part that comes from bitmaps. Empty if the bounds are just FULL or 0.
 
 
-class _Query(NamedTuple):
-    stems: Records[Stem]
+class _Scratch(NamedTuple):
     order: I64  # Heaviest stem first.
-    base: int  # What every sum starts from, so that each hit's sum is above 0.
-    is_assured: bool  # Whether a document's bound also gives the least that it scores.
+    bitmaps: U32
     chosen: U32  # The clusters on their way into the batch.
     batch: Batch
-    candidates: Candidates
-    collector: Collector
-    progress: I64
-
-
-@inline
-def _allowed_in(segment: Handle, only: Filter) -> I64:
-    filtered = address_of(only.allowed) + 8 * segment.first_word
-    address = filtered if len(only.allowed) else segment.live
-    return bitmap_at(address, segment.documents if address else 0)
-
-
-@inline
-def _stems_in(query: _Query, segment: Handle) -> Records[Stem]:
-    count = len(query.order)
-    return query.stems[segment.number * count : (segment.number + 1) * count]
-
-
-@inline
-def _needed(top_k: TopK, collector: Collector) -> int:
-    """The level that a bound must reach."""
-    return level_of(collector.threshold) if top_k.prune else 1
 
 
 @kernel
-def _collect(
-    segment: Handle, top_k: TopK, only: Filter, query: _Query, documents: U32, arena: I64
-) -> None:
-    """Score documents, and collect the hits among them that reach the threshold."""
-    collector, first, count = query.collector, document_base(segment), 0
-    keys, threshold = more_keys(collector, len(documents), arena), collector.threshold
-    mark, totals = arena[0], take(arena, len(documents), np.uint32)
-    fill(totals, query.base)
-    score_documents(segment, top_k.formula, _stems_in(query, segment), documents, totals, arena)
-    if top_k.factors:
-        boost_totals(segment, top_k.factors, int(not only.needs_stem), documents, totals)
-    for index in range(len(documents)):
-        assert totals[index] < 2**31
-        keys[count] = score_key(totals[index], first + documents[index])
-        documents[count] = documents[index]
-        count += totals[index] >= threshold
-    if len(only.checks.steps):  # Then the documents are of one tier, and so ascend.
-        count, place = verified(segment, only.checks, documents[:count], arena), 0
-        for index in range(count):
-            while key_item(keys[place]) != first + documents[index]:
-                place += 1
-            keys[index] = keys[place]
-    if top_k.formula.curve:
-        penalise(segment, top_k.formula, documents, keys[:count])
-    collector.count -= len(keys) - count
-    arena[0] = mark
-    tidy(collector)
+def _choose(bounds: U16, first: int, end: int, level: int, chosen: U32) -> int:
+    count = 0
+    for start in range(first, min(end, len(bounds)), LANES):
+        count = list_lanes(chosen, count, at_least(bounds, start, level), start)
+    return count
 
 
-@kernel
-def _settle(segment: Handle, top_k: TopK, only: Filter, query: _Query, arena: I64) -> None:
-    """Score the candidates, best bounds first, until the rest fall short."""
-    candidates = query.candidates
-    held, bounds = candidates.count, bounds_of(candidates)
-    fewest, cutoff = top_k.k if top_k.prune else held, highest_bound(bounds) + 1
-    while cutoff > _needed(top_k, query.collector):
-        needed, most = _needed(top_k, query.collector), fewest + (fewest >> 2) + 8
-        if held <= most or count_reaching(bounds, needed) <= most:
-            cutoff = needed
-        else:
-            cutoff = next_cutoff(bounds, needed, cutoff, fewest, most)
-        picked = take_reaching(candidates, bounds, cutoff)
-        if len(picked):
-            _collect(segment, top_k, only, query, picked, arena)
-        fewest *= 2
-    candidates.count = candidates.thinned_count = 0
-
-
-@kernel
-def _raise_threshold(segment: Handle, top_k: TopK, only: Filter, query: _Query, arena: I64) -> None:
-    """By what the candidates assure. If that leaves too many of them, by their scores."""
-    candidates, collector = query.candidates, query.collector
-    if candidates.count == candidates.thinned_count:
-        return
-    if query.is_assured and candidates.count >= top_k.k:
-        level = kth_bound(candidates, top_k.k, _needed(top_k, collector))
-        assured = assured_score(segment, top_k.formula, _stems_in(query, segment), level)
-        collector.threshold = max(collector.threshold, assured)
-        thin_out(candidates, _needed(top_k, collector))
-    if not query.is_assured or candidates.count > min(_WAITING + 3 * top_k.k, MOST_WAITING):
-        _settle(segment, top_k, only, query, arena)
+@inline
+def _fill_batch(
+    task: Task, segment: Handle, bounds: _Bounds, level: int, window: int, scratch: _Scratch
+) -> tuple[Batch, int]:
+    """Open the clusters that reach `level`, from a window on. Also returns the next window."""
+    whole, chosen, batch = bounds.whole, scratch.chosen, scratch.batch
+    size, spread = 1 << WINDOW_BITS - segment.cluster_bits, max(segment.cluster_bits - 6, 0)
+    while (
+        window * size < len(whole) and batch.slots < ENOUGH_SLOTS and batch.windows < MOST_WINDOWS
+    ):
+        count = _choose(whole, window * size, (window + 1) * size, level, chosen)
+        count = min(count, task.top_k.budget - task.progress[OPENED])
+        if batch.slots and batch.slots + (count << spread) > MOST_SLOTS:
+            break
+        if count:
+            for index in range(count):
+                whole[chosen[index]] = 0
+            task.progress[OPENED] += count
+            allowed = allowed_in(task, segment)
+            batch = open_window(segment, chosen[:count], bounds.frequent, allowed, batch)
+        window += 1
+    return batch, window
 
 
 @kernel
 def _open_tier(
+    task: Task,
     segment: Handle,
-    top_k: TopK,
-    only: Filter,
-    query: _Query,
     bounds: _Bounds,
     cutoff: int,
+    waiting: Waiting,
+    scratch: _Scratch,
     arena: I64,
 ) -> None:
     """Open the clusters whose bounds reach `cutoff`, and zero their bounds."""
-    allowed, stems, progress = _allowed_in(segment, only), _stems_in(query, segment), query.progress
-    whole, chosen, batch, candidates = bounds.whole, query.chosen, query.batch, query.candidates
-    waiting = (_WAITING + _WAITING_PER_HIT * top_k.k) * (1 if query.is_assured else 8)
-    window = 0
-    windows = clusters_of(segment.documents, WINDOW_BITS)
-    per_window = 1 << WINDOW_BITS - segment.cluster_bits
-    enough = ENOUGH_SLOTS >> max(segment.cluster_bits - 6, 0)
-    while window < windows:
-        first, count, needed = window, 0, _needed(top_k, query.collector)
-        while window < min(first + MOST_WINDOWS, windows) and count < enough:
-            for start in range(
-                window * per_window, min((window + 1) * per_window, len(whole)), LANES
-            ):
-                count = list_lanes(
-                    chosen, count, at_least(whole, start, max(cutoff, needed)), start
-                )
-            window += 1
-        count = min(count, top_k.budget - progress[OPENED])
-        if not count:
-            continue
-        for index in range(count):
-            whole[chosen[index]] = 0
-        slots, scanned = open_words(segment, chosen[:count], bounds.frequent, allowed, batch)
-        progress[OPENED] += count
-        progress[SCANNED] += scanned
-        spend(arena, LANES * slots * (len(stems) + 1))
-        extent, levels = Extent(first, window, slots), (level_of(query.base), needed)
-        held = candidates.count
-        screen(segment, stems, query.order, batch, extent, levels, candidates)
-        if top_k.factors:
+    stems, candidates, window = stems_in(task, segment), waiting.candidates, 0
+    while True:
+        needed, held = needed_level(task), candidates.count
+        batch, window = _fill_batch(task, segment, bounds, max(cutoff, needed), window, scratch)
+        if not batch.slots:
+            return
+        task.progress[SCANNED] += start_sums(batch, level_of(task.base))
+        spend(arena, LANES * batch.slots * (len(stems) + 1))
+        screen(segment, stems, scratch.order, scratch.bitmaps, batch, needed, candidates)
+        if task.top_k.factors:
             documents, own = room_of(candidates)
-            boost_candidates(segment, top_k.factors, documents[held : candidates.count], own[held:])
-        if candidates.count > min(candidates.thinned_count + waiting, MOST_WAITING):
-            _raise_threshold(segment, top_k, only, query, arena)
+            added = documents[held : candidates.count]
+            boost_candidates(segment, task.top_k.factors, added, own[held:])
+        if are_many(task, waiting):
+            raise_threshold(task, waiting, arena)
 
 
 @kernel
-def _bound_clusters(
-    segments: Records[Handle], top_k: TopK, only: Filter, query: _Query, arena: I64
-) -> _Bounds:
+def _bound_clusters(task: Task, arena: I64) -> _Bounds:
     """The bounds of all segments, one after another."""
-    size = end = 0
-    for number in range(len(segments)):
-        size += padded_clusters(segments[number])
-    is_few = len(only.allowed) > 0 and only.size <= top_k.k + _FEW_ALLOWED
-    is_bounded = top_k.prune and not (is_few and top_k.budget == NO_BUDGET)
+    size, end, is_bounded = 0, 0, task.top_k.prune
+    for number in range(len(task.segments)):
+        size += padded_clusters(task.segments[number])
     bounds = _Bounds(take(arena, size, np.uint16), take(arena, size * is_bounded, np.uint16))
-    for number in range(len(segments)):
-        segment, start = segments[number], end
+    for number in range(len(task.segments)):
+        segment, start = task.segments[number], end
         end += padded_clusters(segment)
-        whole, allowed = bounds.whole[start:end], _allowed_in(segment, only)
+        whole, allowed = bounds.whole[start:end], allowed_in(task, segment)
         if is_bounded:
-            stems, base = _stems_in(query, segment), level_of(query.base)
+            stems, base = stems_in(task, segment), level_of(task.base)
             bound_clusters(segment, stems, base, whole, bounds.frequent[start:end], arena)
         else:
             fill(whole, FULL)
             fill(whole[clusters_of(segment.documents, segment.cluster_bits) :], 0)
         if len(allowed):
             close_empty(segment, allowed, whole)
-    if top_k.factors and is_bounded:
-        boost_clusters(top_k.factors, bounds.whole)
+    if task.top_k.factors and is_bounded:
+        boost_clusters(task.top_k.factors, bounds.whole)
     return bounds
 
 
+@inline
+def _assurance(task: Task) -> tuple[bool, Slack]:
+    top_k, slack = task.top_k, Slack(0, 1.0)
+    for number in range(len(task.segments)):
+        segment = task.segments[number]
+        slack = widened(slack, segment, top_k.formula, stems_in(task, segment))
+    is_plain = top_k.formula.curve == len(task.only.checks.steps) == top_k.factors == 0
+    for index in range(task.stem_count):
+        is_plain &= task.stems[index].weight >= 0
+    return top_k.prune and is_plain and is_close(slack), slack
+
+
+@inline
+def _new_scratch(task: Task, arena: I64) -> _Scratch:
+    order = take(arena, task.stem_count, np.int64)
+    for index in range(len(order)):
+        order[index] = score_key(int(task.stems[index].weight), index)
+    sort(order, arena)
+    for index in range(len(order)):
+        order[index] = key_item(order[index])
+    bitmaps = take(arena, len(order) + 1, np.uint32)
+    chosen = take(arena, (1 << WINDOW_BITS) + LANES, np.uint32)
+    return _Scratch(order, bitmaps, chosen, new_batch(arena))
+
+
 @kernel
-def _rank(segments: Records[Handle], top_k: TopK, only: Filter, query: _Query, arena: I64) -> None:
-    bounds = _bound_clusters(segments, top_k, only, query, arena)
-    collector, progress, whole = query.collector, query.progress, bounds.whole
-    is_bounded = len(bounds.frequent) > 0
-    most = (_FIRST_TIER + 2 * top_k.k) * min(len(whole), _MANY_CLUSTERS) // _MANY_CLUSTERS
-    most = max(most, 1) if is_bounded else len(whole)
-    cutoff = highest_bound(whole) + 1 if is_bounded else FULL
-    while cutoff > _needed(top_k, collector) and progress[OPENED] < top_k.budget:
-        needed, left = _needed(top_k, collector), top_k.budget - progress[OPENED]
+def _rank(task: Task, arena: I64) -> None:
+    top_k, segments, progress = task.top_k, task.segments, task.progress
+    is_assured, slack = _assurance(task)
+    waiting, scratch = Waiting(new_candidates(arena), is_assured, slack), _new_scratch(task, arena)
+    whole, frequent = _bound_clusters(task, arena)
+    most = _FIRST_TIER + int(_FIRST_TIER_PER_HIT * top_k.k)
+    most = max(most * min(len(whole), _MANY_CLUSTERS) // _MANY_CLUSTERS, 1)
+    most, cutoff = (most, highest_bound(whole) + 1) if top_k.prune else (len(whole), FULL)
+    while cutoff > needed_level(task) and progress[OPENED] < top_k.budget:
+        needed, left = needed_level(task), top_k.budget - progress[OPENED]
         enough = min(2 * most, left)
         if enough >= len(whole) or count_reaching(whole, needed) <= enough:
             cutoff = needed
@@ -308,18 +209,22 @@ def _rank(segments: Records[Handle], top_k: TopK, only: Filter, query: _Query, a
         end = 0
         for number in range(len(segments)):
             start, end = end, end + padded_clusters(segments[number])
-            frequent = bounds.frequent[start:end] if is_bounded else bounds.frequent
-            own = _Bounds(whole[start:end], frequent)
-            _open_tier(segments[number], top_k, only, query, own, cutoff, arena)
-            if len(segments) > 1:
-                _settle(segments[number], top_k, only, query, arena)
+            own = _Bounds(whole[start:end], frequent[start:end] if top_k.prune else frequent)
+            _open_tier(task, segments[number], own, cutoff, waiting, scratch, arena)
         if cutoff > needed:
-            _raise_threshold(segments[0], top_k, only, query, arena)
+            raise_threshold(task, waiting, arena)
         most = min(most * _TIER_GROWTH, len(whole))
-    _settle(segments[0], top_k, only, query, arena)
-    in_budget, needed = progress[OPENED] < top_k.budget, level_of(collector.threshold)
-    progress[COMPLETE] = in_budget or count_reaching(whole, needed) == 0
-    assert not (in_budget and count_reaching(whole, needed))
+    settle(task, waiting.candidates, arena)
+    if progress[OPENED] >= top_k.budget:
+        tidy(task.collector)
+        progress[COMPLETE] = count_reaching(whole, level_of(task.collector.threshold)) == 0
+    assert not (progress[COMPLETE] and count_reaching(whole, level_of(task.collector.threshold)))
+
+
+@inline
+def _has_few_allowed(top_k: TopK, only: Filter) -> bool:
+    spare = _FEW_CHECKED if len(only.checks.steps) else _FEW_ALLOWED
+    return len(only.allowed) > 0 and only.size <= top_k.k + spare and top_k.budget == NO_BUDGET
 
 
 @kernel
@@ -332,32 +237,28 @@ def answer_query(
     answer: F64,
     arena: I64,
 ) -> None:
-    stems, scale = open_stems(segments, keys, boosts, top_k.documents, top_k.formula.lists, arena)
-    is_assured = top_k.prune and top_k.formula.curve == len(only.checks.steps) == top_k.factors == 0
-    for number in range(len(segments)):
-        own = stems[number * len(boosts) : (number + 1) * len(boosts)]
-        set_bounds(segments[number], top_k.formula, own, scale, arena)
-        is_assured &= has_close_bounds(segments[number], top_k.formula, own)
-    order, base = take(arena, len(boosts), np.int64), int(not only.needs_stem)
-    for index in range(len(order)):
-        is_assured &= stems[index].weight >= 0
-        order[index] = score_key(int(stems[index].weight), index)
+    k, formula, numbers = top_k.k, top_k.formula, span_at(address_of(answer), len(answer), np.int64)
+    numbers[OPENED], numbers[SCANNED], numbers[COMPLETE] = 0, 0, 1
+    stems, scale = open_stems(segments, keys, boosts, top_k.documents, formula.lists, arena)
+    base = int(not only.needs_stem)
+    for index in range(len(boosts)):
         base += max(-int(stems[index].weight), 0)
-    sort(order, arena)
-    for index in range(len(order)):
-        order[index] = key_item(order[index])
-    k, numbers = top_k.k, span_at(address_of(answer), len(answer), np.int64)
-    numbers[OPENED] = numbers[SCANNED] = 0
-    chosen = take(arena, ENOUGH_SLOTS + (1 << WINDOW_BITS) + LANES, np.uint32)
-    start = base
-    if top_k.factors:
-        start += 0 if len(boosts) else base * int(scale)  # Without stems, a hit scores its factor.
-        scale /= factors_at(top_k.factors).highest
-    batch, candidates = new_batch(len(boosts), arena), new_candidates(arena)
-    collector = new_collector(k, arena)
-    query = _Query(stems, order, start, is_assured, chosen, batch, candidates, collector, numbers)
-    _rank(segments, top_k, only, query, arena)
+    # Without stems, a boosted hit scores its factor.
+    start = base + base * int(scale) if top_k.factors and not len(boosts) else base
+    task = Task(segments, top_k, only, stems, len(boosts), start, new_collector(k, arena), numbers)
+    has_few = _has_few_allowed(top_k, only)
+    for number in range(len(segments)):
+        if formula.curve or not has_few:
+            set_bounds(segments[number], formula, stems_in(task, segments[number]), scale, arena)
+        if has_few:
+            collect_allowed(task, segments[number], arena)
+    if not has_few:
+        _rank(task, arena)
+    if task.collector.count > 2 * k:
+        tidy(task.collector)
     sums, hits = numbers[FIRST_SCORE : FIRST_SCORE + k], numbers[FIRST_SCORE + k :]
-    numbers[COUNT] = in_order(segments, keys_of(query.collector), top_k.id_tag, hits, sums, arena)
+    numbers[COUNT] = in_order(segments, keys_of(task.collector), top_k.id_tag, hits, sums, arena)
+    if top_k.factors:
+        scale /= factors_at(top_k.factors).highest
     for index in range(numbers[COUNT]):
         answer[FIRST_SCORE + index] = (sums[index] - base) / scale

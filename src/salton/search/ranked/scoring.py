@@ -16,6 +16,7 @@ from salton.search.ranked.stems import (
     ends_of,
     halves_of,
     posting_in_bitmap,
+    ranks_of,
     with_slack,
 )
 from salton.segment.frequencies import WINDOW_BITS
@@ -85,8 +86,9 @@ def _pair_bitmap(segment: Handle, stem: Stem, documents: U32, pairs: _Pairs) -> 
     for place in range(len(documents)):
         pairs.places[count] = place
         count += bit_at(bitmap, documents[place])
+    ranks = ranks_of(segment, stem)
     for index in range(count):
-        pairs.postings[index] = posting_in_bitmap(segment, stem, documents[pairs.places[index]])
+        pairs.postings[index] = posting_in_bitmap(bitmap, ranks, documents[pairs.places[index]])
     return count
 
 

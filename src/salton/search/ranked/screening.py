@@ -1,161 +1,87 @@
-"""The second level of a ranked query: a bound for each document of the opened clusters.
+"""The second level of a ranked query: a bound for each document of a batch.
 
-A batch has a slot for each opened word of 64 documents, from a few neighbouring windows. A list
-adds the levels of its impacts one by one, and a bitmap adds them to a whole slot at once. Bitmaps
-come last, heaviest first, and a slot is given up as soon as none of its documents can reach the
-threshold. Documents whose sums do reach it become candidates.
+A list adds the levels of its impacts one by one, and a bitmap adds them to a whole slot at once.
+Bitmaps come last, heaviest first, and a slot is given up as soon as none of its documents can reach
+the threshold. Documents whose sums do reach it become candidates.
 
-Loops that read the file are kept short and apart, so that their cache misses overlap.
+Where few slots are left, loops that read the file are kept short and apart, so that their cache
+misses overlap. Where many are, one loop streams through it.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
-from salton.jit.arena import take
-from salton.jit.arrays import fill
-from salton.jit.bits import LANES, at_least, count_bits, prefetch, shift_right
-from salton.jit.compiler import inline, kernel
-from salton.jit.lanes import FULL, add_alike, add_spread, fill_lanes, in_words, list_lanes
-from salton.jit.spans import I64, U8, U16, U32, Records, span_at
-from salton.search.ranked.candidates import Candidates, room_of
-from salton.search.ranked.stems import (
-    Stem,
-    ends_of,
-    halves_of,
-    postings_before_word,
-    with_slack,
+from salton.jit.bits import LANES, at_least, prefetch, shift_right
+from salton.jit.compiler import inline, kernel, noinline
+from salton.jit.lanes import FULL, add_alike, add_spread, list_lanes, pick_open
+from salton.jit.spans import I64, U8, U32, Records, address_of, span_at
+from salton.search.ranked.batch import (
+    ENOUGH_PICKS,
+    MOST_SLOTS,
+    Batch,
+    active_of,
+    masks_of,
+    pending_of,
+    scratch_halves,
+    scratch_of,
+    sums_of,
+    table_of,
+    windows_of,
+    words_of,
 )
-from salton.segment.frequencies import WINDOW_WORDS
+from salton.search.ranked.candidates import Candidates, room_of
+from salton.search.ranked.stems import Stem, ends_of, halves_of, rank_of_word, ranks_of, with_slack
+from salton.segment.frequencies import WINDOW_BITS, WINDOW_WORDS
 from salton.segment.handle import Handle, clusters_of
+from salton.segment.numbering import document_base
 from salton.segment.postings import bitmap_at
 
-# A batch ends with the window that gives it this many slots, which fit the fastest cache.
-ENOUGH_SLOTS = 192
-MOST_SLOTS = ENOUGH_SLOTS + WINDOW_WORDS
-MOST_WINDOWS = 16
-_POSTING_BITS = 20  # Enough for the postings of MOST_WINDOWS.
-_FLAG_WORDS = WINDOW_WORDS // 64
 # Looking for slots to give up costs about as much as adding a bitmap.
 _STEMS_PER_LOOK = 2
+# After a look that gives up less than this share of many slots, its stem skips some batches.
+_FRUITFUL_SHARE, _LOOKS_SKIPPED = 4, 3
 _POSTINGS_AHEAD = 512
-_UNKNOWN = 2**31  # What is pending where a bound is full, and so no sum.
+# Streaming pays if one word in this many is active.
+_DENSE_SHARE = 6
 
 
-class Batch(NamedTuple):
-    """Scratch space. `flags` and `slots` count words from the batch's first window."""
-
-    flags: I64  # A bit for each word: is it open?
-    slots: U16  # By word, if it is open.
-    words: U32  # By slot, ascending.
-    masks: I64  # By slot: the documents that are still in the running.
-    pending: U32  # By slot: the most that bitmaps can still add.
-    sums: U16  # By cell, of which each slot has 64.
-    active: U16  # The slots that are not given up.
-    bitmaps: U32  # The stems that have one, heaviest first.
-    picks: U32
-    found: I64
-
-
-class Extent(NamedTuple):
-    """The windows of a batch, and how many slots it has."""
-
-    first: int
-    end: int
-    slots: int
+@noinline
+def _pick_list(segment: Handle, stem: Stem, batch: Batch, count: int) -> int:
+    """Append the cell and the level of each posting in an open word."""
+    ends, (cells, levels) = ends_of(segment, stem), scratch_halves(batch)
+    halves, factor, lift = with_slack(halves_of(stem)), stem.factor, stem.lift
+    ceilings = span_at(stem.ceilings, len(halves), np.uint8)
+    for index in range(batch.windows):
+        window, table = windows_of(batch)[index], table_of(batch, index)
+        end = ends[window]
+        for block in range(ends[window - 1] if window else 0, end, LANES):
+            ahead = min(block + _POSTINGS_AHEAD, len(halves) - 2 * LANES)
+            prefetch(address_of(ceilings) + ahead)
+            prefetch(address_of(halves) + 2 * ahead)
+            prefetch(address_of(halves) + 2 * ahead + 64)
+            mask = shift_right(-1, max(block + LANES - end, 0))
+            count = pick_open(
+                cells, count, halves, block, factor, lift, ceilings, table, levels, mask
+            )
+    return count
 
 
-@inline
-def new_batch(stems: int, arena: I64) -> Batch:
-    return Batch(
-        take(arena, MOST_WINDOWS * _FLAG_WORDS, np.int64),
-        take(arena, MOST_WINDOWS * WINDOW_WORDS, np.uint16),
-        take(arena, MOST_SLOTS, np.uint32),
-        take(arena, MOST_SLOTS, np.int64),
-        take(arena, MOST_SLOTS, np.uint32),
-        take(arena, MOST_SLOTS * LANES, np.uint16),
-        take(arena, MOST_SLOTS, np.uint16),
-        take(arena, stems + 1, np.uint32),
-        take(arena, (MOST_SLOTS + 1) * LANES, np.uint32),
-        take(arena, MOST_SLOTS, np.int64),
-    )
-
-
-@kernel
-def open_words(
-    segment: Handle, clusters: U32, frequent: U16, allowed: I64, batch: Batch
-) -> tuple[int, int]:
-    """Give slots to ascending clusters. Returns the number of slots, and of documents."""
-    cluster_bits, documents = segment.cluster_bits, segment.documents
-    spread = max(cluster_bits - 6, 0)
-    members = shift_right(-1, LANES - (1 << cluster_bits - spread))
-    count, scanned, previous = 0, 0, -1
-    for piece in range(len(clusters) << spread):
-        cluster = clusters[piece >> spread]
-        first = cluster << cluster_bits | (piece & (1 << spread) - 1) << 6
-        word, mask, pending = first >> 6, members, frequent[cluster] if len(frequent) else FULL
-        pending = pending if pending < FULL else _UNKNOWN
-        if documents - first < LANES:
-            if documents <= first:
-                break
-            mask &= (1 << documents - first) - 1
-        mask = mask << (first & 63) & (allowed[word] if len(allowed) else -1)
-        scanned += count_bits(mask)
-        if word == previous:
-            batch.masks[count - 1] |= mask
-            batch.pending[count - 1] = max(batch.pending[count - 1], pending)
-        else:
-            batch.words[count], batch.masks[count], batch.pending[count] = word, mask, pending
-            count, previous = count + 1, word
-    return count, scanned
-
-
-@kernel
-def _start(batch: Batch, extent: Extent, base: int) -> None:
-    fill(batch.flags[: (extent.end - extent.first) * _FLAG_WORDS], 0)
-    flags = held = 0
-    for slot in range(extent.slots):
-        word = batch.words[slot] - extent.first * WINDOW_WORDS
-        flags = flags & -int(word >> 6 == held) | 1 << (word & 63)
-        held, batch.slots[word], batch.active[slot] = word >> 6, slot, slot
-        batch.flags[held] = flags
-        fill_lanes(batch.sums, slot << 6, base)
-
-
-@kernel
-def _add_list(segment: Handle, stem: Stem, batch: Batch, extent: Extent) -> None:
-    ends, picks, count = ends_of(segment, stem), batch.picks, 0
-    first = ends[extent.first - 1] if extent.first else 0
-    halves, start = with_slack(halves_of(stem))[first:], 0
-    for window in range(extent.end - extent.first):
-        end = ends[extent.first + window] - first
-        for block in range(start, end, LANES):
-            prefetch(stem.ceilings + first + block + _POSTINGS_AHEAD)
-            prefetch(stem.halves + 2 * (first + block + _POSTINGS_AHEAD))
-            prefetch(stem.halves + 2 * (first + block + _POSTINGS_AHEAD) + 64)
-            mask = in_words(halves, block, batch.flags, window * _FLAG_WORDS)
-            mask &= shift_right(-1, max(block + LANES - end, 0))
-            count = list_lanes(picks, count, mask, (window << _POSTING_BITS) + block)
-        start = end
-    ceilings = span_at(stem.ceilings, stem.size, np.uint8)[first:]
-    factor, lift, sums = stem.factor, stem.lift, batch.sums
+@noinline
+def _add_picks(batch: Batch, count: int) -> None:
+    sums, (cells, levels) = sums_of(batch), scratch_halves(batch)
     for index in range(count):
-        window, posting = picks[index] >> _POSTING_BITS, picks[index] & (1 << _POSTING_BITS) - 1
-        half = halves[posting]
-        cell = batch.slots[window * WINDOW_WORDS + (half >> 6)] << 6 | half & 63
-        sums[cell] = min(sums[cell] + (ceilings[posting] * factor >> 8) + lift, FULL)
+        sums[cells[index]] = min(sums[cells[index]] + levels[index], FULL)
 
 
-@kernel
-def _give_up(batch: Batch, active: int, needed: int) -> int:
-    """Drop the documents that can no longer reach `needed`. Returns how many slots keep one."""
-    kept = 0
-    for index in range(active):
-        slot = batch.active[kept] = batch.active[index]
-        reaching = at_least(batch.sums, slot << 6, max(needed - batch.pending[slot], 0))
-        mask = batch.masks[slot] = batch.masks[slot] & reaching
+@noinline
+def _give_up(batch: Batch, active: U32, needed: int) -> U32:
+    """Drop the documents that can no longer reach `needed`, and the slots that keep none."""
+    kept, masks = 0, masks_of(batch)
+    for index in range(len(active)):
+        slot = active[kept] = active[index]
+        reaching = at_least(sums_of(batch), slot << 6, max(needed - pending_of(batch)[slot], 0))
+        mask = masks[slot] = masks[slot] & reaching
         kept += mask != 0
-    return kept
+    return active[:kept]
 
 
 @inline
@@ -168,50 +94,105 @@ def _highest_in(row: U8, word: int, cluster_bits: int) -> int:
     return highest
 
 
-@kernel
-def _add_bitmap(segment: Handle, stem: Stem, batch: Batch, active: int, upcoming: int) -> None:
-    """Add the stem's levels to the sums, and take its clusters' levels out of what is pending.
+@inline
+def _row_of(segment: Handle, stem: Stem) -> U8:
+    return span_at(stem.row, clusters_of(segment.documents, segment.cluster_bits), np.uint8)
+
+
+@noinline
+def _add_sparsely(segment: Handle, stem: Stem, batch: Batch, active: U32, upcoming: int) -> None:
+    """Add a bitmap's levels to the sums, and take its clusters' levels out of what is pending.
 
     `upcoming` is the next stem's bitmap.
     """
-    bitmap, cluster_bits = bitmap_at(stem.bitmap, segment.documents), segment.cluster_bits
-    row = span_at(stem.row, clusters_of(segment.documents, cluster_bits), np.uint8)
-    factor, lift, count, spread = stem.factor, stem.lift, 0, cluster_bits - 6
-    for index in range(active):
-        slot = batch.active[index]
-        word = batch.words[slot]
+    bitmap, row = bitmap_at(stem.bitmap, segment.documents), _row_of(segment, stem)
+    factor, lift, spread = stem.factor, stem.lift, segment.cluster_bits - 6
+    words, sums, ranks = words_of(batch), sums_of(batch), ranks_of(segment, stem)
+    slots, postings, count = scratch_of(batch), scratch_of(batch)[MOST_SLOTS + 512 :], 0
+    for index in range(len(active)):
+        slot = slots[count] = active[index]
+        word = words[slot]
         prefetch(upcoming + 8 * word)
-        batch.picks[count] = slot
-        count += bitmap[word] & batch.masks[slot] != 0
+        count += bitmap[word] & masks_of(batch)[slot] != 0
         if spread >= 0:  # Smaller clusters share a slot.
-            batch.pending[slot] -= row[word >> spread] * factor >> 8
-    for index in range(count):
-        batch.found[index] = postings_before_word(segment, stem, batch.words[batch.picks[index]])
-        prefetch(stem.impacts + batch.found[index])
+            pending_of(batch)[slot] -= row[word >> spread] * factor >> 8
+    if not stem.ceilings:
+        for index in range(count):
+            word = words[slots[index]]
+            level = (_highest_in(row, word, spread + 6) * factor >> 8) + lift
+            add_alike(sums, slots[index] << 6, bitmap[word], level)
+        return
     ceilings = span_at(stem.ceilings, stem.size + LANES, np.uint8)
     for index in range(count):
-        slot = batch.picks[index]
-        word = batch.words[slot]
-        if stem.ceilings:
-            posting = batch.found[index]
-            add_spread(batch.sums, slot << 6, ceilings, posting, factor, lift, bitmap[word])
-        else:
-            level = (_highest_in(row, word, cluster_bits) * factor >> 8) + lift
-            add_alike(batch.sums, slot << 6, bitmap[word], level)
+        postings[index] = posting = rank_of_word(ranks, words[slots[index]])
+        prefetch(address_of(ceilings) + posting)
+    for index in range(count):
+        slot = slots[index]
+        add_spread(sums, slot << 6, ceilings, postings[index], factor, lift, bitmap[words[slot]])
+
+
+@noinline
+def _add_densely(segment: Handle, stem: Stem, batch: Batch, active: U32) -> None:
+    """Like `_add_sparsely`. It starts loading the same places of the next window."""
+    bitmap, row = bitmap_at(stem.bitmap, segment.documents), _row_of(segment, stem)
+    factor, lift, spread = stem.factor, stem.lift, segment.cluster_bits - 6
+    ranks, ceilings = ranks_of(segment, stem), span_at(stem.ceilings, stem.size + LANES, np.uint8)
+    ahead = stem.ceilings + stem.size // clusters_of(segment.documents, WINDOW_BITS)
+    for index in range(len(active)):
+        slot = active[index]
+        word = words_of(batch)[slot]
+        posting = rank_of_word(ranks, word)
+        prefetch(address_of(bitmap) + 8 * (word + WINDOW_WORDS))
+        prefetch(address_of(ranks.by_word) + 2 * (word + WINDOW_WORDS))
+        prefetch(ahead + posting)
+        pending_of(batch)[slot] -= row[word >> spread] * factor >> 8
+        add_spread(sums_of(batch), slot << 6, ceilings, posting, factor, lift, bitmap[word])
+
+
+@inline
+def _is_dense(batch: Batch, active: U32) -> bool:
+    words = words_of(batch)
+    return len(active) * _DENSE_SHARE > words[batch.slots - 1] - words[0] + LANES
 
 
 @kernel
-def _list_candidates(batch: Batch, active: int, needed: int, candidates: Candidates) -> None:
-    count = 0
-    for index in range(active):
-        slot = batch.active[index]
-        reaching = at_least(batch.sums, slot << 6, needed) & batch.masks[slot]
-        count = list_lanes(batch.picks, count, reaching, slot << 6)
+def _add_bitmaps(
+    segment: Handle, stems: Records[Stem], order: U32, batch: Batch, needed: int, has_lists: bool
+) -> U32:
+    """Returns the slots that are left."""
+    active, unchecked = active_of(batch), _STEMS_PER_LOOK * has_lists
+    for index in range(len(order)):
+        stem, before = stems[order[index]], len(active)
+        if unchecked >= _STEMS_PER_LOOK and needed > 1:
+            if stem.looks_to_skip and _is_dense(batch, active):
+                stem.looks_to_skip -= 1
+            else:
+                active, unchecked = _give_up(batch, active, needed), 0
+                is_fruitless = (before - len(active)) * _FRUITFUL_SHARE < before
+                stem.looks_to_skip = _LOOKS_SKIPPED * (is_fruitless and _is_dense(batch, active))
+        if stem.ceilings and segment.cluster_bits >= 6 and _is_dense(batch, active):
+            _add_densely(segment, stem, batch, active)
+        elif len(active):
+            upcoming = stems[order[min(index + 1, len(order) - 1)]].bitmap
+            _add_sparsely(segment, stem, batch, active, upcoming)
+        unchecked += 1
+    return active
+
+
+@noinline
+def _list_candidates(
+    batch: Batch, active: U32, needed: int, first: int, candidates: Candidates
+) -> None:
+    cells, sums, count = scratch_of(batch), sums_of(batch), 0
+    for index in range(len(active)):
+        slot = active[index]
+        reaching = at_least(sums, slot << 6, needed) & masks_of(batch)[slot]
+        count = list_lanes(cells, count, reaching, slot << 6)
     (documents, bounds), held = room_of(candidates), candidates.count
     for index in range(count):
-        cell = batch.picks[index]
-        documents[held + index] = batch.words[cell >> 6] << 6 | cell & 63
-        bounds[held + index] = batch.sums[cell]
+        cell = cells[index]
+        documents[held + index] = first + (words_of(batch)[cell >> 6] << 6 | cell & 63)
+        bounds[held + index] = sums[cell]
     candidates.count += count
 
 
@@ -220,28 +201,26 @@ def screen(
     segment: Handle,
     stems: Records[Stem],
     order: I64,
+    bitmaps: U32,
     batch: Batch,
-    extent: Extent,
-    levels: tuple[int, int],
+    needed: int,
     candidates: Candidates,
 ) -> None:
-    """Add the batch's candidates. Sums start from the first level, and must reach the second."""
-    base, needed = levels
-    active, unchecked, bitmaps, count = extent.slots, 0, batch.bitmaps, 0
+    """Add the batch's documents that reach `needed` to the candidates. `bitmaps` is scratch."""
+    count, picks, has_lists = 0, 0, False
     for index in range(len(order)):
         bitmaps[count] = order[index]
         count += stems[order[index]].bitmap != 0
-    _start(batch, extent, base)
-    for slot in range(active if count else 0):
-        prefetch(stems[bitmaps[0]].bitmap + 8 * batch.words[slot])
+    if count and not _is_dense(batch, active_of(batch)):
+        bitmap = stems[bitmaps[0]].bitmap
+        for slot in range(batch.slots):
+            prefetch(bitmap + 8 * words_of(batch)[slot])
     for index in range(len(stems)):
         if stems[index].size and not stems[index].bitmap:
-            _add_list(segment, stems[index], batch, extent)
-            unchecked = _STEMS_PER_LOOK
-    for index in range(count):
-        if unchecked >= _STEMS_PER_LOOK:
-            active, unchecked = _give_up(batch, active, needed), 0
-        upcoming = stems[bitmaps[min(index + 1, count - 1)]].bitmap
-        _add_bitmap(segment, stems[bitmaps[index]], batch, active, upcoming)
-        unchecked += 1
-    _list_candidates(batch, active, needed, candidates)
+            picks, has_lists = _pick_list(segment, stems[index], batch, picks), True
+            if picks > ENOUGH_PICKS:
+                _add_picks(batch, picks)
+                picks = 0
+    _add_picks(batch, picks)
+    active = _add_bitmaps(segment, stems, bitmaps[:count], batch, needed, has_lists)
+    _list_candidates(batch, active, needed, document_base(segment), candidates)

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 
@@ -59,6 +60,7 @@ class Stem:
     ceilings: int  # By posting. Under BM25 these are the impacts. If 0, the row serves.
     factor: int
     lift: int
+    looks_to_skip: int  # See screening.py.
     table: int  # See curves.py.
     exact: int  # See laid_out.py. Where it is set, impacts are only bounds.
 
@@ -91,27 +93,36 @@ def block_for(halves: U16, block: int, half: int) -> int:
     return block
 
 
+class Ranks(NamedTuple):
+    by_line: U32
+    by_word: U16
+
+
 @inline
-def postings_before_word(segment: Handle, stem: Stem, word: int) -> int:
+def ranks_of(segment: Handle, stem: Stem) -> Ranks:
     lines = lines_for(segment.documents)
-    before: int = span_at(stem.line_ranks, lines, np.uint32)[(word & -WINDOW_WORDS) >> 3]
-    within: int = span_at(stem.word_ranks, LINE_WORDS * lines, np.uint16)[word]
-    return before + within
+    by_line = span_at(stem.line_ranks, lines, np.uint32)
+    return Ranks(by_line, span_at(stem.word_ranks, LINE_WORDS * lines, np.uint16))
 
 
 @inline
-def posting_in_bitmap(segment: Handle, stem: Stem, document: int) -> int:
-    """How many of a frequent stem's documents come before `document`."""
-    earlier = bitmap_at(stem.bitmap, segment.documents)[document >> 6] & (1 << (document & 63)) - 1
-    return postings_before_word(segment, stem, document >> 6) + count_bits(earlier)
+def rank_of_word(ranks: Ranks, word: int) -> int:
+    """How many of a frequent stem's documents come before a word of its bitmap."""
+    return ranks.by_line[(word & -WINDOW_WORDS) >> 3] + ranks.by_word[word]
+
+
+@inline
+def posting_in_bitmap(bitmap: I64, ranks: Ranks, document: int) -> int:
+    earlier = bitmap[document >> 6] & (1 << (document & 63)) - 1
+    return rank_of_word(ranks, document >> 6) + count_bits(earlier)
 
 
 @kernel
 def find_posting(segment: Handle, stem: Stem, document: int) -> int:
     """A document's index in an opened stem's postings, or -1."""
     if stem.bitmap:
-        is_there = bit_at(bitmap_at(stem.bitmap, segment.documents), document)
-        return posting_in_bitmap(segment, stem, document) if is_there else -1
+        bitmap, ranks = bitmap_at(stem.bitmap, segment.documents), ranks_of(segment, stem)
+        return posting_in_bitmap(bitmap, ranks, document) if bit_at(bitmap, document) else -1
     ends, window = ends_of(segment, stem), document >> WINDOW_BITS
     halves, half = halves_of(stem)[: ends[window]], document - (window << WINDOW_BITS)
     posting = lower_bound(halves, ends[window - 1] if window else 0, half)
