@@ -179,7 +179,7 @@ class Searcher:
         if request.verb == "similar":
             return self._select_similar(request)
         snapshot, query, where = self.snapshot, request.query, request.where
-        if not request.is_plain and isinstance(request.model, SoftModel):
+        if request.model is not None and isinstance(request.model, SoftModel):
             return select_softly(snapshot, request.model, query, where, request.prune)
         if known := self._shapes.plan(query, where):
             plan, words = known

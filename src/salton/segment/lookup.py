@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from salton.jit.arena import per_thread, reset, take
 from salton.jit.bits import prefetch, swap_bytes
 from salton.jit.compiler import entry, inline, kernel
-from salton.jit.interpreter import keep, made, new_bytes, new_int, new_text, set_list_item
+from salton.jit.interpreter import keep, let_go, made, new_bytes, new_int, new_text, set_list_item
 from salton.jit.spans import I64, U8, Object, Records, address_of, span_at
+from salton.jit.texts import substring
 from salton.schema.fields import KnownField
 from salton.schema.keys import key_number, number_key
 from salton.schema.values import native
@@ -36,6 +37,7 @@ from salton.segment.reader import NEEDS_RUN, Snapshot
 _BYTES, _TEXTS, _INTEGERS = range(3)
 # A double with this exponent is its fraction, as a whole number.
 _FRACTION_BITS, _WHOLE_EXPONENT = 52, 1075
+_HIGH_BITS = int.from_bytes(b"\x80" * 8, signed=True)
 
 
 @entry
@@ -108,6 +110,29 @@ def _small_integer(key: U8) -> int:
     return whole if ordered < 0 else -whole
 
 
+@kernel
+def _list_ascii(places: I64, keys: Object, arena: I64) -> bool:
+    """If all are ASCII, cut them from one string. That is quicker than decoding each."""
+    total = 0
+    for index in range(1, len(places), 2):
+        total += places[index]
+    joined, end, high_bits = address_of(take(arena, total + 8, np.uint8)), 0, 0
+    for index in range(0, len(places), 2):
+        key = span_at(places[index], places[index + 1], np.uint8)
+        for at in range(0, len(key), 8):
+            word = span_at(joined + end + at, 1, np.int64)[0] = key_word(key, at)
+            high_bits |= word
+        end += len(key)
+    if high_bits & _HIGH_BITS:
+        return False
+    whole, end = made(new_text(joined, total)), 0
+    for index in range(len(places) >> 1):
+        start, end = end, end + places[2 * index + 1]
+        set_list_item(keys, index, made(substring(whole, start, end)))
+    let_go(whole)
+    return True
+
+
 @entry
 def _list_keys(
     arena: I64, segments: Records[Handle], tag: int, terms: I64, form: int, keys: Object
@@ -115,7 +140,8 @@ def _list_keys(
     """Fill the list `keys`, and return it."""
     reset(arena)
     places = _located_keys(segments, tag, terms, arena)
-    for index in range(len(terms)):
+    is_listed = form == _TEXTS and _list_ascii(places, keys, arena)
+    for index in range(0 if is_listed else len(terms)):
         start, size = places[2 * index], places[2 * index + 1]
         if form == _INTEGERS:
             key = new_int(_small_integer(span_at(start, size, np.uint8)))
@@ -135,10 +161,10 @@ def keys_at(snapshot: Snapshot, tag: int, terms: NDArray[np.int64], as_text: boo
 
 def ids_of(snapshot: Snapshot, hits: Hits) -> list[Any]:
     ids: list[Any] = [None] * len(hits)
-    form = _INTEGERS if snapshot.has_integer_ids else _TEXTS
+    form, call = _INTEGERS if snapshot.has_integer_ids else _TEXTS, _list_keys.call
     try:
         try:
-            _list_keys.call(per_thread.arena, snapshot.handles, snapshot.id_tag, hits, form, ids)
+            call(per_thread.arena, snapshot.handles, snapshot.id_tag, hits, form, ids)
         except NEEDS_RUN:
             snapshot.run(_list_keys, snapshot.id_tag, hits, form, ids)
     except OverflowError:

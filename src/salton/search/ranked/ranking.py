@@ -151,13 +151,13 @@ def rank(snapshot: Snapshot, boosts: Weights, top_k: TopK, only: Filter = UNFILT
     """The best hits for stems and their boosts."""
     if not top_k.k:
         return NO_RANKING
-    queries, parts = [boosts if type(boosts) is dict else dict(boosts)], [None, None, None]
+    queries, call = [boosts if type(boosts) is dict else dict(boosts)], _rank_queries.call
+    parts: list[Any] = [None, None, None]
     try:
-        scores, hits, counters = _rank_queries.call(
-            per_thread.arena, snapshot.handles, top_k, only, queries, parts
-        )
+        call(per_thread.arena, snapshot.handles, top_k, only, queries, parts)
     except NEEDS_RUN:
-        scores, hits, counters = snapshot.run(_rank_queries, top_k, only, queries, parts)
+        snapshot.run(_rank_queries, top_k, only, queries, parts)
+    scores, hits, counters = parts
     return Ranking(scores, hits, counters)
 
 
