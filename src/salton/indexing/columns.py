@@ -1,8 +1,9 @@
 """Turns a batch of documents into flat arrays of values, a column at a time for speed."""
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import date
+from functools import lru_cache
 from operator import itemgetter
 from typing import Any
 
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from salton import limits
 from salton.errors import InputError
 from salton.indexing.sources import TOO_DEEP, Batch, Source
-from salton.indexing.values import Column, Values, column_of, joined_values
+from salton.indexing.values import Column, Values, column_of, joined_values, number_keys
 from salton.indexing.vectors.taking import BatchVectors
 from salton.schema.fields import (
     HEADINGS,
@@ -33,6 +34,7 @@ from salton.segment.store.writer import Encoded
 _SCALARS = frozenset({str, int, float, bool, date})
 _ONLY_TEXT = frozenset({str})
 _JSON_TYPES = _SCALARS - {date} | {dict, list, type(None)}
+_remembered_date_key = lru_cache(2**15, typed=True)(KINDS["date"].to_key)
 _BROKEN_TEXT = "the text holds half of a surrogate pair, so it was decoded wrongly"
 
 
@@ -74,7 +76,8 @@ class Columns:
         self.keys: set[str] = set()
         self.has_widened = False  # Earlier documents must then be indexed again.
         self._batch, self._schema, self._source = batch, schema, source
-        self._only_json_types = True
+        self._only_json_types = True  # But for dates under the keys in `_dated`.
+        self._dated: list[tuple[Any, Sequence[int]]] = []
         self._columns: dict[str, tuple[Sequence[int], list[Any]]] = {}
         self._flat: list[Column] = []
         self._tags: list[int] = []
@@ -105,7 +108,11 @@ class Columns:
             if not isinstance(key, str | int):
                 raise self._batch.error(key_rows[0], f"the key {key!r} is not a string")
             name, types = f"{prefix}{key}", set(map(type, values))
-            self._only_json_types &= types <= _JSON_TYPES
+            if date in types and not depth:
+                self._dated.append((key, key_rows))
+                self._only_json_types &= types - {date} <= _JSON_TYPES
+            else:
+                self._only_json_types &= types <= _JSON_TYPES
             self.keys.add(name)
             if (known := self._schema.fields.get(name)) and known.is_vector:
                 self._only_json_types = False
@@ -213,8 +220,13 @@ class Columns:
             if types == {str} and field.traits.is_string:
                 keys = list(map(str.encode, items)) if field.name == ID else items
                 return keys, column_of(keys)
+            is_number = field.traits is KINDS["number"] and types <= {int, float}
+            if is_number and (numbers := number_keys(items)):
+                return numbers, column_of(numbers)
             if len(types) == 1 and types <= _SCALARS:
                 to_key, parse = field.traits.to_key, field.declared or field.mixed
+                if field.traits.has_periods:  # The same days come in batch after batch.
+                    to_key = _remembered_date_key
                 distinct = {item: to_key(item, parse) for item in set(items)}
                 keys = list(map(distinct.__getitem__, items))
                 return keys, column_of(keys)
@@ -273,13 +285,24 @@ class Columns:
     def for_store(self) -> Encoded:
         documents = self._batch.documents
         try:
-            encoded = Encoded(*stored.encode_all(documents, self._only_json_types))
+            encoded = Encoded(*stored.encode_all(self._packable()))
         except (TypeError, ValueError, OverflowError, RecursionError):
             encoded = Encoded.of(list(map(self._encode_or_explain, range(len(documents)))))
         if encoded.sizes.max() > limits.DOCUMENT_BYTES:
             reason = f"a document takes at most {limits.DOCUMENT_BYTES >> 20} MB; split it"
             raise self._batch.error(int(encoded.sizes.argmax()), reason)
         return encoded
+
+    def _packable(self) -> Iterable[Any]:
+        documents = self._batch.documents
+        if not self._only_json_types:
+            return map(stored.packable, documents)
+        documents = list(map(dict.copy, documents)) if self._dated else documents
+        for key, rows in self._dated:
+            for document in map(documents.__getitem__, rows):
+                if type(document[key]) is date:
+                    document[key] = stored.packed_day(document[key])
+        return documents
 
     def _encode_or_explain(self, row: int) -> bytes:
         for key, value in self._batch.documents[row].items():

@@ -20,7 +20,7 @@ class Numbering:
         self._given_out: list[range] = []
 
     def complete(self, batch: Batch) -> None:
-        ids = [document.get(ID) for document in batch.documents]
+        ids: list[Any] = [document.get(ID) for document in batch.documents]
         types = set(map(type, ids))
         if not types <= {str, int}:
             ids = [None if type(id) is float and id != id else id for id in map(native, ids)]
@@ -34,6 +34,9 @@ class Numbering:
             if types != {str} or "" in ids:
                 row = next(row for row, id in enumerate(ids) if type(id) is not str or not id)
                 raise batch.error(row, _unfit(ids[row], "strings"), ID)
+            return
+        if types == {int} and not self._given_out and max(map(abs, ids)) >> _LARGEST_BITS == 0:
+            self.next_id = max(self.next_id, max(ids) + 1)
             return
         for row, id in enumerate(ids):
             if id is not None and (type(id) is not int or id.bit_length() > _LARGEST_BITS):

@@ -78,15 +78,23 @@ class Given(Source):
         self._size = 0
 
     def _copy(self, value: Any, depth: int) -> Any:
+        if type(value) is dict and depth <= limits.DOCUMENT_DEPTH:
+            copy, size = value.copy(), KEY_BYTES * len(value)
+            for key, item in copy.items():
+                if type(item) is str:
+                    size += len(item)
+                elif type(item) not in _PLAIN:
+                    copy[key] = self._copy(item, depth + 1)
+            self._size += size
+            return copy
         if type(value) is str:
             self._size += len(value)
         elif type(value) in _PLAIN:
             pass
         elif depth > limits.DOCUMENT_DEPTH and isinstance(value, Mapping | list | tuple):
             raise RecursionError
-        elif type(value) is dict or isinstance(value, Mapping):
-            self._size += KEY_BYTES * len(value)
-            return {key: self._copy(item, depth + 1) for key, item in value.items()}
+        elif isinstance(value, Mapping):
+            return self._copy(dict(value.items()), depth)
         elif isinstance(value, list | tuple):
             self._size += 16 * len(value)
             plain = _PLAIN.issuperset(map(type, value))

@@ -76,3 +76,16 @@ def joined_values(columns: Sequence[Column], tags: Any, rows: Any = ()) -> Value
 
 def flat_values(items: Sequence[str | bytes], tags: Any) -> Values:
     return joined_values([column_of(items)], tags)
+
+
+def number_keys(numbers: list[int] | list[float]) -> list[bytes] | None:
+    """The `number_key` of each, or None unless a float holds every one exactly."""
+    try:
+        floats = np.array(numbers, np.float64) + 0.0  # No negative zero.
+    except OverflowError:
+        return None
+    if not np.abs(floats).max() < 2**53:
+        return None
+    bits = floats.view(np.int64)
+    keys: list[bytes] = (bits ^ (bits >> 63 | -(2**63))).astype(">i8").view("V8").tolist()
+    return keys

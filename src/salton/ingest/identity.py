@@ -13,12 +13,16 @@ from xxhash import xxh3_64_intdigest
 from salton.indexing.sources import Document
 from salton.ingest.formats.files import InputFile, Part
 from salton.ingest.formats.tables.names import field_name
+from salton.jit.bits import prefetch, shift_right
+from salton.jit.compiler import entry, inline
+from salton.jit.spans import I64, address_of
 from salton.schema.fields import ID
 
 DISPLACED_ID = "original_id"
 _encode = msgspec.json.Encoder(order="sorted", enc_hook=str).encode
 _spelled = "{:016x}".format
 _LONGEST_ROW = 2**16  # Normalising a whole book would take longer than reading it.
+_MIXER = 0x2545F4914F6CDD1D
 id_of = methodcaller("get", ID)
 
 
@@ -36,27 +40,45 @@ def content_id(document: Document) -> str:
     return _spelled(digest(document))
 
 
+@entry
+def _add_hashes(slots: I64, hashes: I64, repeats: I64) -> int:
+    """List the places of the hashes that are there already, and count them. 0 is no hash."""
+    count, mask = 0, len(slots) - 1
+    for place in range(len(hashes)):
+        prefetch(address_of(slots) + 8 * _home(hashes[min(place + 16, len(hashes) - 1)], slots))
+        slot = _home(hashes[place], slots)
+        while hashes[place] and slots[slot] and slots[slot] != hashes[place]:
+            slot = slot + 1 & mask
+        if hashes[place] and slots[slot]:
+            repeats[count], count = place, count + 1
+        elif hashes[place]:
+            slots[slot] = hashes[place]
+    return count
+
+
+@inline
+def _home(hashed: int, slots: I64) -> int:
+    """Python's hash of an integer is the integer, so it is mixed first."""
+    return shift_right(hashed * _MIXER, 33) * len(slots) >> 31
+
+
 class SeenHashes:
-    """A set of hashes at eight bytes each: sorted runs, every one under half the one before."""
+    """A set of hashes, in less than a quarter of the memory that Python's would take."""
 
     def __init__(self) -> None:
-        self._runs: list[NDArray[np.int64]] = []
+        self._slots, self._count = np.zeros(2**10, np.int64), 0
 
     def add(self, hashes: NDArray[np.int64]) -> NDArray[np.int64]:
         """Returns the places of those that were there already, or come earlier in `hashes`."""
-        run, firsts = np.unique(hashes, return_index=True)
-        is_new = np.ones(len(run), bool)
-        for older in self._runs:
-            is_new &= older[np.minimum(older.searchsorted(run), len(older) - 1)] != run
-        repeats = np.ones(len(hashes), bool)
-        repeats[firsts[is_new]] = False
-        run = run[is_new]
-        while self._runs and len(self._runs[-1]) <= 2 * len(run):
-            run = np.concatenate([self._runs.pop(), run])
-            run.sort(kind="stable")
-        if len(run):
-            self._runs.append(run)
-        return np.flatnonzero(repeats)
+        self._count += len(hashes)
+        if 4 * self._count > 3 * len(self._slots):
+            old, self._slots = (
+                self._slots,
+                np.zeros(1 << (self._count * 4 // 3).bit_length(), np.int64),
+            )
+            _add_hashes(self._slots, old, old[:0])
+        repeats = np.empty(len(hashes), np.int64)
+        return repeats[: _add_hashes(self._slots, np.where(hashes, hashes, _MIXER), repeats)]
 
 
 def is_blank(id: Any) -> bool:

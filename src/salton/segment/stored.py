@@ -4,7 +4,7 @@ What MessagePack lacks is an extension type: see `_EXTENSIONS`.
 """
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import lru_cache, partial
@@ -59,7 +59,7 @@ _EXTENSIONS: list[tuple[type, Callable[[Any], bytes], Callable[[bytes], Any]]] =
 _NATIVE = frozenset({str, float, bool, bytes, type(None)})
 
 
-def _packable(value: Any, depth: int = 0) -> Any:
+def packable(value: Any, depth: int = 0) -> Any:
     if type(value) in _NATIVE:
         return value
     if type(value) is Placeholder:
@@ -68,21 +68,21 @@ def _packable(value: Any, depth: int = 0) -> Any:
         raise RecursionError
     if isinstance(value, dict):
         return {
-            key if type(key) is str else _packable(key): (
-                item if type(item) is str else _packable(item, depth + 1)
+            key if type(key) is str else packable(key): (
+                item if type(item) is str else packable(item, depth + 1)
             )
             for key, item in value.items()
         }
     if isinstance(value, list):
         plain = _NATIVE.issuperset(map(type, value))
-        return value if plain else [_packable(item, depth + 1) for item in value]
+        return value if plain else [packable(item, depth + 1) for item in value]
     if type(value) is date:  # A table may have one in every row.
-        return _packed_day(value)
+        return packed_day(value)
     value = value if type(value) is int else native(value)
     if type(value) in _NATIVE or (type(value) is int and -(2**63) <= value < 2**64):
         return value
     if isinstance(value, np.ndarray) and value.dtype.hasobject:
-        return _packable(value.tolist(), depth)
+        return packable(value.tolist(), depth)
     return _extension(value)
 
 
@@ -93,7 +93,7 @@ def _extension(value: Any) -> msgpack.Ext:
     raise TypeError(f"a {type(value).__name__} cannot be stored; convert it to text or a number")
 
 
-_packed_day = lru_cache(maxsize=2**15)(_extension)
+packed_day = lru_cache(maxsize=2**15)(_extension)
 _ENCODER = msgpack.Encoder()
 encode_plain = _ENCODER.encode
 
@@ -116,13 +116,12 @@ decode: Callable[[Any], Any] = decoder(None)
 
 def encode(value: Any) -> bytes:
     """`encode_plain` is faster, and right for JSON's types with integers of up to 64 bits."""
-    return encode_plain(_packable(value))
+    return encode_plain(packable(value))
 
 
-def encode_all(documents: list[Any], are_plain: bool) -> tuple[bytearray, NDArray[np.int64]]:
-    """One after another, and their sizes. They are plain if `encode_plain` is right for them."""
+def encode_all(documents: Iterable[Any]) -> tuple[bytearray, NDArray[np.int64]]:
+    """What `encode_plain` makes of each, one after another, and their sizes."""
     data, append = bytearray(), _ENCODER.encode_into
-    packable = documents if are_plain else map(_packable, documents)
-    ends = [append(document, data, -1) or len(data) for document in packable]
+    ends = [append(document, data, -1) or len(data) for document in documents]
     bounds = np.array([0, *ends], np.int64)
     return data, bounds[1:] - bounds[:-1]

@@ -9,16 +9,25 @@ import Stemmer
 
 from salton.errors import InputError
 from salton.schema.analysis.extras import Extra, extra_words, may_have_extras
-from salton.schema.analysis.folding import unmarked
+from salton.schema.analysis.folding import as_written, unmarked
 from salton.schema.analysis.queries import query_words
 from salton.schema.analysis.stopwords import STOPWORDS
-from salton.schema.analysis.words import Token, is_unspaced, ranked_words, tokens, words_and_pairs
+from salton.schema.analysis.words import (
+    Token,
+    is_plain_unspaced,
+    is_unspaced,
+    ranked_words,
+    tokens,
+    words_and_pairs,
+)
 
 NO_LANGUAGE = "none"
 # These stemmers have no rule about a letter that folding changes.
 _BLIND_TO_ACCENTS = (NO_LANGUAGE, "english", "porter", "indonesian", "hindi", "nepali", "tamil")
-_QUOTES_AND_DASHES = "“”‘’«»–—…\u00a0"
+_QUOTES_AND_DASHES = "“”„‘’«»–—…\u00a0"
 _is_lone = re.compile(r"[A-Za-z0-9]++(?:(?<=[0-9])\.[0-9]++(?:\.[0-9]{1,3})*+)?").fullmatch
+# Latin and Cyrillic letters that fold to letters, or Greek ones, of which a single one has a name.
+_is_spelled = re.compile(r"[A-Za-zÀ-ÖØ-öø-ľŁ-ňŊ-žƠơƯưȘ-țẠ-ỹЀ-џ]+|[ΆΈ-ΊΌΎ-ΡΣ-ώ]{2,}").fullmatch
 _is_possessive = re.compile(r"[a-z]{5,}['’]s").fullmatch
 _contraction_at = re.compile(r"['’][^\W_]").match
 _capitals_in = re.compile(r"(?<![A-Za-z0-9])[A-Z]+(?![A-Za-z0-9])").findall
@@ -98,11 +107,24 @@ class Analyzer:
     def lone_words(self, pieces: list[str]) -> list[str]:
         """For each piece, its word if that is plainly its only term, or else "".
 
-        That covers most pieces of English: capitals, decimals, and words beside a curly quote.
+        That covers most pieces: capitals, decimals, words beside a curly quote, words of European
+        alphabets, and single characters of Chinese, Japanese and Korean.
         """
-        bare = [piece.strip(_QUOTES_AND_DASHES) for piece in pieces]
+        bare = [piece.strip(_QUOTES_AND_DASHES).lstrip("#+") for piece in pieces]
         capitals = self.capitals
-        return [each.lower() if _is_lone(each) and each not in capitals else "" for each in bare]
+        words = [each.lower() if _is_lone(each) and each not in capitals else "" for each in bare]
+        others = [place for place, each in enumerate(bare) if not each.isascii()]
+        for place in others:
+            if len(bare[place]) == 1 and is_plain_unspaced(bare[place]):
+                words[place] = bare[place]
+        if spelled := [place for place in others if _is_spelled(bare[place])]:
+            written = as_written(" ".join([bare[place] for place in spelled]))
+            for place, own, folded in zip(
+                spelled, written.split(), unmarked(written).split(), strict=True
+            ):
+                if own == folded or not self.reads_accents:
+                    words[place] = folded
+        return words
 
     def terms(self, text: str) -> Terms:
         """The text must have been through `lower_initials`, as its pieces have."""

@@ -134,6 +134,10 @@ def is_unspaced(word: str) -> bool:
     return not word.isascii() and compiled(_UNSPACED).match(word) is not None
 
 
+def is_plain_unspaced(character: str) -> bool:
+    return compiled(f"[{PLAIN_UNSPACED}]").match(character) is not None
+
+
 def count_unspaced(text: str) -> int:
     return 0 if text.isascii() else len(compiled(_UNSPACED).findall(text))
 
