@@ -8,6 +8,8 @@ from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from salton import limits
 from salton.errors import QueryError
 from salton.jit.addresses import address, packed
@@ -28,7 +30,7 @@ SMART_KINDS = {
     "a": curves.AUGMENTED,
     "b": curves.BINARY,
 }
-_pack_curve = struct.Struct("".join(curves.CURVE[at].char for at in range(len(curves.CURVE)))).pack
+_pack_curve = struct.Struct("".join(np.dtype(each[1]).char for each in curves.CURVE.descr)).pack
 
 
 class Lowered(NamedTuple):
