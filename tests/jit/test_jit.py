@@ -48,6 +48,7 @@ def on_lanes(small: U8, middle: U16, large: U32, start: int, mask: int, out: I64
 def on_lines(left: I64, right: I64, target: I64, start: int, word: int, out: I64) -> None:
     out[0] = bits.count_line(left, start, (word & 0xFF) % 9)
     out[1] = bits.and_line(target, left, right, start, -(word & 1))
+    bits.or_line(left, right, start)
     bits.fill_line(right, start, word)
 
 

@@ -39,6 +39,12 @@ def _and_line(code: Code) -> Any:
     return code.builder.zext(code.builder.icmp_unsigned("!=", flags, flags.type(0)), WORD)
 
 
+def _or_line(code: Code) -> None:
+    target = code.vector(0, 2, LINE_WORDS)
+    either = code.builder.or_(code.load(target), code.load(code.vector(1, 2, LINE_WORDS)))
+    code.builder.store(either, target, 1)
+
+
 def _count_line(code: Code) -> Any:
     builder, line = code.builder, code.load(code.vector(0, 1, LINE_WORDS))
     before = builder.icmp_signed("<", line.type(list(range(LINE_WORDS))), code.splat(2, line))
@@ -142,6 +148,12 @@ def and_line(target: I64, left: I64, right: I64, start: int, flip: int) -> int:
     for place in range(start, start + LINE_WORDS):
         target[place] = left[place] & (right[place] ^ flip)
     return int(any(target[place] for place in range(start, start + LINE_WORDS)))
+
+
+@operation(_or_line)
+def or_line(target: I64, other: I64, start: int) -> None:
+    for place in range(start, start + LINE_WORDS):
+        target[place] |= other[place]
 
 
 @operation(_count_line)

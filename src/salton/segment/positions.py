@@ -25,7 +25,7 @@ from salton.jit.bits import (
     sum_bytes,
 )
 from salton.jit.compiler import inline, kernel
-from salton.jit.spans import I64, U8, U32, span_at
+from salton.jit.spans import I64, U8, U32, address_of, span_at
 from salton.segment.handle import Handle, checked, read
 from salton.segment.postings import TermRecord
 
@@ -33,7 +33,6 @@ VALUE_GAP = limits.NEAR_DISTANCE + 1
 LONGEST_GAP_BYTES = 6
 _BLOCK_BITS = 5
 _BLOCK = 1 << _BLOCK_BITS
-_LOOKAHEAD = 6
 _ONE_BYTE = 112
 _SIX_BYTES = 127
 _TWO_BYTES = _ONE_BYTE + ((_SIX_BYTES - _ONE_BYTE) << 7)
@@ -75,17 +74,6 @@ def write_positions(address: int, occurrences: I64, documents: int) -> int:
 
 
 @inline
-def _block_of(segment: Handle, record: TermRecord, posting: int) -> U8:
-    """The verified gaps of a posting's block, and room for a vector after them."""
-    block, blocks = posting >> _BLOCK_BITS, (record.size + _BLOCK - 1) >> _BLOCK_BITS
-    ends = read(segment, record.payload + 4 * (block - 1), 2, np.uint32)
-    start = ends[0] * (block > 0)
-    size = ends[1] - start
-    address = checked(segment, record.payload + 4 * blocks + start, size)
-    return span_at(address, size + LANES, np.uint8)
-
-
-@inline
 def _after_documents(gaps: U8, count: int) -> int:
     offset, ends = 0, at_least(gaps, 0, _LAST)
     starts = ends << 1 | 1
@@ -111,23 +99,43 @@ def _long_gap(gaps: U8, offset: int) -> tuple[int, int]:
 
 
 @kernel
+def _locate(segment: Handle, record: TermRecord, postings: U32, places: U8) -> U8:
+    """Verify the postings' blocks, and replace each posting by its offset in the returned gaps.
+
+    The loops are short and apart, so that their waits for memory overlap.
+    """
+    blocks = (record.size + _BLOCK - 1) >> _BLOCK_BITS
+    first_gap, size = record.payload + 4 * blocks, 0
+    for index in range(len(postings)):
+        prefetch(segment.address + record.payload + 4 * (postings[index] >> _BLOCK_BITS))
+    for index in range(len(postings)):
+        block = postings[index] >> _BLOCK_BITS
+        ends = read(segment, record.payload + 4 * (block - 1), 2, np.uint32)
+        start = ends[0] * (block > 0)
+        places[index], postings[index] = postings[index] & _BLOCK - 1, start
+        address, size = checked(segment, first_gap + start, ends[1] - start), max(size, ends[1])
+        prefetch(address)
+        prefetch(address + LANES)
+    gaps = span_at(segment.address + first_gap, size + LANES, np.uint8)
+    for index in range(len(postings)):
+        postings[index] += _after_documents(gaps[postings[index] :], places[index])
+    return gaps
+
+
+@kernel
 def read_positions(
     segment: Handle, record: TermRecord, postings: U32, marks: I64, found: I64
 ) -> int:
-    """Write mark | position for each of the term's `postings`. Returns how many there are.
+    """Write mark | position for each of the term's `postings`, which are overwritten. Count them.
 
     No posting waits for the one before, and most take no branch that is hard to predict.
     """
-    first_gap, count = record.payload + 4 * ((record.size + _BLOCK - 1) >> _BLOCK_BITS), 0
-    block_ends = span_at(
-        segment.address + record.payload, first_gap - record.payload >> 2, np.uint32
-    )
+    if len(postings) > len(found):
+        raise ArenaFullError()
+    scratch = span_at(address_of(found), len(postings), np.uint8)
+    gaps, count = _locate(segment, record, postings, scratch), 0
     for index in range(len(postings)):
-        ahead = postings[min(index + _LOOKAHEAD, len(postings) - 1)] >> _BLOCK_BITS
-        # Only a hint, so the offset needs no verifying.
-        prefetch(segment.address + first_gap + block_ends[max(ahead - 1, 0)])
-        gaps = _block_of(segment, record, postings[index])
-        offset, position = _after_documents(gaps, postings[index] & _BLOCK - 1), marks[index]
+        offset, position = postings[index], marks[index]
         while True:
             if count + 8 > len(found):
                 raise ArenaFullError()

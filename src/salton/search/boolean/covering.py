@@ -9,9 +9,10 @@ import numpy as np
 
 from salton.jit.arena import spend, take
 from salton.jit.arrays import fill
-from salton.jit.bits import LINE_WORDS
+from salton.jit.bits import LANES, LINE_WORDS, at_least, count_bits, lowest_bit, shift_right
 from salton.jit.compiler import kernel
-from salton.jit.spans import I64, U8, address_of, span_at
+from salton.jit.lanes import list_lanes
+from salton.jit.spans import I64, U8, U32, address_of, span_at
 from salton.schema.fields import STEMS
 from salton.search.boolean.program import (
     BITMAP,
@@ -24,11 +25,13 @@ from salton.search.boolean.program import (
     step_at,
     terms_of,
 )
-from salton.segment.handle import Handle, clusters_of, lines_for
-from salton.segment.postings import bitmap_at, listed_documents, open_term, set_bit
+from salton.segment.handle import LINE_BITS, Handle, clusters_of, lines_for
+from salton.segment.postings import bit_at, bitmap_at, listed_documents, open_term, set_bit
 
 # For a leaf with more terms, finding its clusters costs as much as finding its documents.
 _MOST_TERMS = 16
+# Words with the first of each 1, 2, 4, ... 64 bits set.
+_FIRST_OF_EACH = (-1, *((2**64 - 1) // (2**2**bits - 1) for bits in range(1, 7)))
 
 
 @kernel
@@ -87,3 +90,38 @@ def covering_clusters(segment: Handle, program: Program, arena: I64) -> I64:
         arena[0] = mark
     assert is_even
     return flags
+
+
+@kernel
+def covered_lines(segment: Handle, covering: I64, arena: I64) -> U32:
+    """Those that hold a covering cluster."""
+    per_line_bits = LINE_BITS - segment.cluster_bits
+    lines, count, last = take(arena, lines_for(segment.documents) + LANES, np.uint32), 0, -1
+    if per_line_bits == 3:  # The usual size of cluster gives each line a byte.
+        octets = span_at(address_of(covering), 8 * len(covering), np.uint8)
+        for start in range(0, len(octets), LANES):
+            count = list_lanes(lines, count, at_least(octets, start, 1), start)
+        return lines[:count]
+    in_line = (1 << min(per_line_bits, 6)) - 1
+    firsts = _FIRST_OF_EACH[min(per_line_bits, 6)]
+    for word in range(len(covering)):
+        # Gather the flags of each line's clusters in that of its first.
+        flags, reach = covering[word], 1
+        while flags and reach <= in_line:
+            flags, reach = flags | shift_right(flags, reach), 2 * reach
+        flags &= firsts
+        while flags:
+            line = (word << 6 | lowest_bit(flags)) >> per_line_bits
+            lines[count], flags = line, flags & flags - 1
+            count, last = count + (line != last), line
+    return lines[:count]
+
+
+@kernel
+def count_covered(segment: Handle, covering: I64) -> tuple[int, int]:
+    """The clusters, and their documents."""
+    count, clusters = 0, clusters_of(segment.documents, segment.cluster_bits)
+    for word in range(len(covering)):
+        count += count_bits(covering[word])
+    unfilled = (clusters << segment.cluster_bits) - segment.documents
+    return count, (count << segment.cluster_bits) - unfilled * bit_at(covering, clusters - 1)

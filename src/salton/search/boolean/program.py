@@ -95,6 +95,18 @@ def step_at(program: Program, at: int) -> tuple[Step, int]:
     return step, at + STEP_SIZE * (1 + step.start * (step.action == VERIFY))
 
 
+@kernel
+def alternatives(program: Program) -> Program:
+    """The steps with the terms of `a` or `a OR b OR ...`, if a program is only that. Else none."""
+    steps, last = program.steps, len(program.steps) - STEP_SIZE
+    is_or = last > 0 and steps[0] == PUSH and steps[last] == SUBTRACT
+    leaves = steps[STEP_SIZE:last] if is_or else steps[: STEP_SIZE * (last == 0)]
+    for at in range(0, len(leaves), STEP_SIZE):
+        if leaves[at] != (DROP if is_or else KEEP) or leaves[at + _LEAF] == BITMAP:
+            return Program(steps[:0], program.keys)
+    return Program(leaves, program.keys)
+
+
 @inline
 def key_from(keys: U8, start: int) -> U8:
     """The key that runs from `start` to the next space, line break or padding."""

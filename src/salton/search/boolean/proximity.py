@@ -8,9 +8,9 @@ import numpy as np
 
 from salton.jit.arena import ArenaFullError, spend, take, unused
 from salton.jit.arrays import fill, sort
-from salton.jit.bits import LINE_WORDS, line_within, lowest_bit
+from salton.jit.bits import LINE_WORDS, fill_line, line_within, lowest_bit
 from salton.jit.compiler import inline, kernel
-from salton.jit.spans import I64, U32, address_of, span_at
+from salton.jit.spans import I64, U8, U32, address_of, span_at
 from salton.search.boolean.program import (
     JOIN,
     NARROW,
@@ -32,6 +32,7 @@ _POSITION_BITS, _LENGTH_BITS = 31, 22
 _CANDIDATE_SHIFT = _POSITION_BITS + _LENGTH_BITS
 _LENGTH_MASK = (1 << _LENGTH_BITS) - 1
 _INTERVAL_WORK = 4
+_BEYOND = 2**63 - 1
 CANDIDATES = 1 << 63 - _CANDIDATE_SHIFT
 
 
@@ -64,21 +65,6 @@ def _sorted_distinct(count: int, arena: I64) -> I64:
     for index in range(1, count):
         intervals[kept] = intervals[index]
         kept += intervals[kept] != intervals[kept - 1]
-    return intervals[:kept]
-
-
-@kernel
-def _one_each(count: int, arena: I64) -> I64:
-    """Take those intervals as one for each candidate, in order. That needs no sort."""
-    intervals, has_any = take(arena, count + 1, np.int64), take(arena, CANDIDATES, np.uint8)
-    fill(has_any, 0)
-    kept = last = 0
-    for index in range(count):
-        has_any[_candidate(intervals[index])] = 1
-        last = max(last, _candidate(intervals[index]))
-    for place in range(last + 1):
-        intervals[kept] = place << _CANDIDATE_SHIFT
-        kept += has_any[place]
     return intervals[:kept]
 
 
@@ -128,6 +114,14 @@ def _spanning(first: int, other: int) -> int:
     return first << _LENGTH_BITS | _last(other) - first
 
 
+@inline
+def _find_starts(intervals: I64, starts: U32) -> None:
+    """Where each candidate's intervals start, or 0 if it has none."""
+    fill(starts, 0)
+    for index in range(len(intervals) - 1, -1, -1):
+        starts[_candidate(intervals[index])] = index
+
+
 @kernel
 def _join(left: I64, right: I64, join: Join, starts: U32, count: int, arena: I64) -> int:
     """Append to the `count` intervals in unused space those from `left` to a later `right`.
@@ -137,9 +131,7 @@ def _join(left: I64, right: I64, join: Join, starts: U32, count: int, arena: I64
     joined, passed = unused(arena), 0
     padded = span_at(address_of(right), len(right) + LINE_WORDS, np.int64)
     spend(arena, _INTERVAL_WORK * (len(left) + len(right)))
-    fill(starts, 0)
-    for index in range(len(right) - 1, -1, -1):
-        starts[_candidate(right[index])] = index
+    _find_starts(right, starts)
     for index in range(len(left)):
         first, last = _first(left[index]), _last(left[index])
         low, high = last + 1 << _LENGTH_BITS, last + 2 + join.distance << _LENGTH_BITS
@@ -154,7 +146,7 @@ def _join(left: I64, right: I64, join: Join, starts: U32, count: int, arena: I64
             near &= (1 << min(len(right) - other, LINE_WORDS)) - 1
             # The first is written whether or not there is one, which no processor could predict.
             joined[count] = _spanning(first, padded[other + (lowest_bit(near) & LINE_WORDS - 1)])
-            count, near = count + (near != 0), 0 if join.needs_one else near & near - 1
+            count, near = count + (near != 0), near & near - 1
             while near:
                 joined[count] = _spanning(first, right[other + lowest_bit(near)])
                 count, near = count + 1, near & near - 1
@@ -163,6 +155,56 @@ def _join(left: I64, right: I64, join: Join, starts: U32, count: int, arena: I64
                 break
             spend(arena, _INTERVAL_WORK * LINE_WORDS)
     return count
+
+
+@kernel
+def _flag_near(
+    left: I64, right: I64, reach: tuple[int, int], starts: U32, flags: U8, arena: I64
+) -> None:
+    """Flag candidates where one of `right` starts within `reach` before or after one of `left`."""
+    padded, passed = take(arena, len(right) + LINE_WORDS, np.int64), 0
+    spend(arena, _INTERVAL_WORK * (len(left) + len(right)))
+    for index in range(len(right)):
+        padded[index] = right[index]
+    fill_line(padded, len(right), _BEYOND)
+    _find_starts(right, starts)
+    for index in range(len(left)):
+        first, end = _first(left[index]) << _LENGTH_BITS, _last(left[index]) + 1 << _LENGTH_BITS
+        low, high = first - (reach[0] << _LENGTH_BITS), end + (reach[1] << _LENGTH_BITS)
+        other = max(passed, starts[_candidate(left[index])])
+        near = line_within(padded, other, low, high) ^ line_within(padded, other, first, end)
+        while padded[other + LINE_WORDS - 1] < high and not near:
+            spend(arena, _INTERVAL_WORK * LINE_WORDS)
+            other += LINE_WORDS
+            passed = other if padded[other - 1] < low else passed
+            near = line_within(padded, other, low, high) ^ line_within(padded, other, first, end)
+        flags[_candidate(left[index])] |= near != 0
+
+
+@inline
+def _has_wide(intervals: I64) -> bool:
+    lengths = 0
+    for index in range(len(intervals)):
+        lengths |= intervals[index]
+    return lengths & _LENGTH_MASK != 0
+
+
+@kernel
+def _one_each(left: I64, right: I64, join: Join, starts: U32, arena: I64) -> I64:
+    """One interval for each candidate in which `_join` would find any."""
+    flags, reach = take(arena, len(starts), np.uint8), join.distance + 1
+    fill(flags, 0)
+    # A single word ends where it starts, so one pass finds those on either side.
+    needs_two = not join.is_ordered and _has_wide(right)
+    back = 0 if join.is_ordered or needs_two else reach
+    _flag_near(left, right, (back, reach), starts, flags, arena)
+    if needs_two:
+        _flag_near(right, left, (0, reach), starts, flags, arena)
+    intervals, kept = take(arena, len(flags) + 1, np.int64), 0
+    for place in range(len(flags)):
+        intervals[kept] = place << _CANDIDATE_SHIFT
+        kept += flags[place]
+    return intervals[:kept]
 
 
 @kernel
@@ -200,10 +242,13 @@ def _intervals(segment: Handle, program: Program, candidates: U32, arena: I64) -
             left = span_at(stack[top], stack[top + 1], np.int64)
             places = span_at(stack[top + 2], stack[top + 3], np.int64)
             join = Join(step.start, step.middle, step.end)
-            count = _join(left, result, join, starts, 0, arena)
-            if not join.is_ordered:
-                count = _join(result, left, join, starts, count, arena)
-            result = _one_each(count, arena) if join.needs_one else _sorted_distinct(count, arena)
+            if join.needs_one:
+                result = _one_each(left, result, join, starts, arena)
+            else:
+                count = _join(left, result, join, starts, 0, arena)
+                if not join.is_ordered:
+                    count = _join(result, left, join, starts, count, arena)
+                result = _sorted_distinct(count, arena)
         else:
             assert step.action == UNION
             united, count = unused(arena), 0

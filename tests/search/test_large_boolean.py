@@ -1,0 +1,55 @@
+"""Boolean queries on a segment of several windows, where words take every form of postings."""
+
+from random import Random
+
+import pytest
+
+import salton
+
+DOCUMENTS = 140_000
+# From a few whole numbers, through lists of several vectors in each window, to bitmaps.
+SIZES = [1, 3, 6, 7, 40, 64, 65, 200, 700, 1500, 2100, 2300, 9000, 60_000]
+WORDS = [f"w{size}{twin}" for size in SIZES for twin in "ab"]
+
+
+@pytest.fixture(scope="module")
+def built():
+    """The index, and each word's live documents. Words favour the same documents, so they meet."""
+    random, having = Random(0), {}
+    favoured = random.sample(range(DOCUMENTS), DOCUMENTS)
+    documents = [{"id": id, "title": "", "text": "", "part": id % 7} for id in range(DOCUMENTS)]
+    for word in WORDS:
+        size = int(word[1:-1])
+        having[word] = set(random.sample(favoured[: 2 * size + 4], size))
+        for id in having[word]:
+            for field in random.choice([["text"], ["title"], ["text", "title"]][: 1 + size % 3]):
+                documents[id][field] += f" {word}"
+    index = salton.Index.temporary()
+    index.add(documents)
+    index.delete(deleted := favoured[2:3000:9])
+    return index, {word: ids.difference(deleted) for word, ids in having.items()}
+
+
+SHAPES = {
+    "{}": lambda a, b, c: a,
+    "{} AND {}": lambda a, b, c: a & b,
+    "{} AND {} AND {}": lambda a, b, c: a & b & c,
+    "{} OR {} OR {}": lambda a, b, c: a | b | c,
+    "{} AND NOT {} AND NOT {}": lambda a, b, c: a - b - c,
+    "{} AND ({} OR {})": lambda a, b, c: a & (b | c),
+    "({} AND {}) OR {}": lambda a, b, c: a & b | c,
+    "{} AND NOT ({} AND {})": lambda a, b, c: a - (b & c),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_hits_are_those_of_plain_sets(built, shape):
+    (index, having), random = built, Random(shape)
+    for _ in range(60):
+        words = random.choices(WORDS, k=3)
+        query, expected = shape.format(*words), SHAPES[shape](*map(having.get, words))
+        assert index.count(query) == len(expected), query
+        assert index.count(query, where={"part": {"gte": 2}}) == sum(id % 7 >= 2 for id in expected)
+        assert index.match(query, k=10).ids == index.match(query, k=10, prune=False).ids, query
+        if len(expected) < 3000:
+            assert set(index.match(query).ids) == expected, query
