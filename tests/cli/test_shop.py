@@ -64,3 +64,11 @@ def test_a_visitor_may_have_chosen_nothing(shop):
     assert shop.find("", narrow={}).total == 3
     with pytest.raises(salton.QueryError, match="empty"):
         shop.find("", where={})
+
+
+@pytest.mark.parametrize(("where", "is_offered"), [("year:2002", True), ("year:1999", False)])
+def test_a_library_is_told_that_authors_are_not_searched(shop, capsys, where, is_offered):
+    Path("books.ris").write_text("TY  - BOOK\nTI  - Summer\nAU  - Lind, M.\nPY  - 2002\nER  -\n")
+    shop.sync("books.ris")
+    assert main(["find", "shop", "lind", "--where", where]) == 0
+    assert ("in the field authors" in "".join(capsys.readouterr())) == is_offered

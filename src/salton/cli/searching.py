@@ -12,6 +12,7 @@ from salton.cli.app import app
 from salton.cli.documents import typed_id, with_typed_ids
 
 _NEED_RANKED_HITS = {"k", "facets", "ranges", *OPTIONS["match"]} - OPTIONS["stream"].keys()
+_FIELDS_TO_OFFER = "authors", "editors", "journal", "isbn", "issn", "doi", "pmid"
 
 
 def _field_and_edges(text: str) -> tuple[str, list[str]]:
@@ -85,7 +86,20 @@ def find(path: Path, scheduler: str | None, words: tuple[str, ...], **settings: 
     with shards.opened(path, scheduler) as index:
         presentation = Presentation.taken_from(settings, index)
         found = index.find(text, **settings)
-        presentation.write(found, text, note=str(found.understood))
+        hint = _found_elsewhere(index, found.understood.unmatched, settings.get("where"))
+        presentation.write(found, text, note=f"{found.understood}{hint}")
+
+
+def _found_elsewhere(index: Any, words: list[str], where: options.Where) -> str:
+    """Library records leave authors and ISBNs out of free text, which a newcomer cannot know."""
+    from salton.query import And, In, Words
+
+    fields = index.info()["fields"] if words else {}
+    for name in _FIELDS_TO_OFFER:
+        is_apart = name in fields and fields[name]["kind"] == "text" and not fields[name]["default"]
+        if is_apart and index.count(In(name, And(tuple(map(Words, words)))), where=where):
+            return f" That is in the field {name}, which is not among the --default-fields."
+    return ""
 
 
 @app.command()

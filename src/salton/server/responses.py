@@ -9,6 +9,7 @@ from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
+from salton.errors import EmbeddingError
 from salton.server.errors import Problem, problem_of, status_of
 
 JSON = "application/json"
@@ -42,6 +43,6 @@ def _described(fault: dict[str, Any]) -> str:
 
 async def handle_error(_: Request, error: Exception) -> Response:
     response = error_response(error)
-    if response.status_code == 500:
+    if response.status_code == 500 or isinstance(error, EmbeddingError):
         logging.getLogger(__name__).error("%s", error)
     return response
