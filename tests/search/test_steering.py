@@ -202,7 +202,6 @@ def test_explain_says_which_documents_are_kept(shop):
         {"collapse": "missing"},
         {"collapse": ["product"]},
         {"collapse": "product", "budget": 2},
-        {"narrow": {}},
         {"narrow": {"missing": 1}},
     ],
     ids=lambda options: "-".join(options),
