@@ -18,11 +18,11 @@ from salton.query.filters import Where
 from salton.schema.fields import Schema
 from salton.search.ranked.ranking import NO_RANKING, Ranking
 from salton.search.wall import require, wall_of
-from salton.search.weighting.forward import Named, table_of
+from salton.search.weighting.forward import Named, stem_table
 from salton.search.weighting.frequencies import frequencies_in
 from salton.search.weighting.scope import Scope
+from salton.search.weighting.statistics import OwnStatistics
 from salton.search.weighting.weights import Weighting, Weights
-from salton.segment.counts import stem_counts
 from salton.segment.lookup import ids_of
 from salton.segment.numbering import Hits
 
@@ -69,8 +69,8 @@ class ShardedScope(Scope):
         return ids_of(self._view.snapshot, hits)
 
     def table(self, hits: Hits, exact: bool = False) -> Named:
-        counted = (stem_counts(self.schema, document) for document in self.documents(hits))
-        return table_of(counted, self.schema.analyzer.stop_stems, self.statistics, exact)
+        snapshot = self._view.snapshot
+        return stem_table(snapshot, hits, OwnStatistics(snapshot), exact)
 
     def frequencies(self, stems: Collection[str], hits: Hits) -> NDArray[np.int64]:
         return frequencies_in(self._view.snapshot, stems, hits)
