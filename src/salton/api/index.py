@@ -58,7 +58,7 @@ class Index(Reviewing):
         self._timeout, self._memory = timeout, memory
         self._folder = Folder(self.path)
         self._commits = Commits(self._folder, memory)
-        super().__init__(self._commits.searcher, self._commits.searcher)
+        super().__init__(self._commits.searcher)
         self._remove: weakref.finalize[Any, Any] | None = None
 
     @classmethod

@@ -51,16 +51,16 @@ class Queries(Verbs):
 
         if dialect is not None:
             hits, where = self.match(hits or "*", where=where, dialect=dialect), None  # type: ignore[arg-type]
-        return browse(self._own_searcher(), hits, where, groups, path)
+        return browse(self._searcher().whole, hits, where, groups, path)
 
     def terms(self, id: Any, *, where: "Where" = None) -> dict[str, int]:
         """A document's terms with their counts, commonest first. Synonyms count as one."""
         from salton.api.tools.browse.terms import terms_of
 
-        return terms_of(self._own_searcher(), id, where)
+        return terms_of(self._searcher().whole, id, where)
 
     def related(self, term: str, k: int = 10, *, where: "Where" = None) -> list["Related"]:
         """The terms that share most of their documents with a term."""
         from salton.api.tools.browse.related import related
 
-        return related(self._own_searcher().snapshot, term, k, where)
+        return related(self._searcher().whole.snapshot, term, k, where)

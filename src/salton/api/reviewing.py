@@ -31,7 +31,7 @@ class Reviewing(Queries):
         from salton.ingest.duplicates.merges import Merges
 
         if not merge:
-            decided = decisions.load(self._own_searcher().snapshot)
+            decided = decisions.load(self._searcher().whole.snapshot)
             return find_duplicates(self.stream(where=where), decided)
         with self.transaction() as changes:
             found = find_duplicates(self.stream(where=where), decisions.load(changes))
@@ -59,13 +59,13 @@ class Reviewing(Queries):
         """The files of library records that were indexed, oldest first."""
         from salton.ingest import imports
 
-        return imports.load(self._own_searcher().snapshot)
+        return imports.load(self._searcher().whole.snapshot)
 
     def new_since(self, number: int) -> Query:
         """A filter for `where=`: the works that only the imports after this one have."""
         from salton.ingest.imports import new_since
 
-        ids = new_since(self._own_searcher().snapshot, number)
+        ids = new_since(self._searcher().whole.snapshot, number)
         return In((ID,), Or(tuple(map(Equals, ids))))
 
     def prisma(self, eligible: "str | Query | Strategy | Row | None" = None) -> "Prisma":
@@ -75,7 +75,7 @@ class Reviewing(Queries):
         """
         from salton.api.tools.prisma.counts import count_records
 
-        searcher = self._own_searcher()
+        searcher = self._searcher().whole
         if eligible is None or isinstance(eligible, str | Query):
             hits = searcher.stream(new_request("stream", eligible or "*", None, {}))
         else:

@@ -59,7 +59,6 @@ from salton.segment.reader import Snapshot
 
 if TYPE_CHECKING:
     from salton.api.finding import Findings
-    from salton.api.tools.explain.explanation import Examined
     from salton.api.tools.lines import Lines
     from salton.api.tools.wordlists import Wordlist
     from salton.query.strategy import StrategyLine
@@ -138,13 +137,9 @@ class Searcher:
         hit = int(locate(self.snapshot, [id])[0, 0])
         return None if hit == MISSING else self.snapshot.document(hit)
 
-    def spellings(self, where: Where) -> Spellings:
-        return OwnSpellings(self.snapshot, where)
-
-    def examine(self, request: Request, results: Results, id: Any) -> "Examined":
-        from salton.api.tools.explain.explanation import examine
-
-        return examine(self, request, results, id, getattr(results, "understood", None))
+    @property
+    def whole(self) -> "Searcher":
+        return self
 
     def lines(self, lines: "list[StrategyLine]", where: Where) -> "Lines":
         from salton.api.tools.lines import OwnLines, find_lines
@@ -153,11 +148,11 @@ class Searcher:
 
     def wordlist(self, where: Where, among: Results | None = None) -> "Wordlist":
         """The words of the documents that pass the filter, or else of all hits of some results."""
-        from salton.api.tools.wordlists import OwnWordlist
+        from salton.api.tools.wordlists import Wordlist
 
         if among is not None:
-            return OwnWordlist(self.snapshot, local_answer(among).found().bitmap)
-        return OwnWordlist(self.snapshot, inside(wall_of(self.snapshot, where)))
+            return Wordlist(self.snapshot, local_answer(among).found().bitmap)
+        return Wordlist(self.snapshot, inside(wall_of(self.snapshot, where)))
 
     # Select.
 
@@ -205,7 +200,8 @@ class Searcher:
         typed = self._typed(request, text, spellings)
         if self.has_thesaurus and request.thesaurus:
             spellings = spellings or OwnSpellings(self.snapshot, request.where)
-            return expanded_boosts(spellings, text, request.stopwords, typed)
+            typed = expanded_boosts(spellings, text, request.stopwords, typed)
+            return typed.found_in(self.snapshot) if type(typed) is Phrased else typed
         return typed
 
     def _typed(self, request: Request, text: str, spellings: Spellings | None) -> Weights:

@@ -2,11 +2,12 @@
 
 import warnings
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec.structs import replace
 
 from salton.api.request import Request
+from salton.api.searcher import Searcher
 from salton.api.tools.suggest import complete
 from salton.errors import QueryError, TranslationWarning
 from salton.query.dialects import AUTO
@@ -20,9 +21,6 @@ from salton.schema.fields import VALUES
 from salton.search.boolean.expansion import Expansion, expanded_terms
 from salton.search.planner import as_tree
 
-if TYPE_CHECKING:
-    from salton.api.verbs import Answering
-
 _NEAR_HEADINGS = 500
 # That of the user's call, above the verb and the two functions that lead here.
 _CALLER = 4
@@ -31,7 +29,7 @@ _CALLER = 4
 class _Records:
     """Notes speak only of the documents that pass `where`."""
 
-    def __init__(self, searcher: "Answering", where: Where) -> None:
+    def __init__(self, searcher: Searcher, where: Where) -> None:
         self._searcher, self._where = searcher, where
 
     def count(self, query: Query) -> int:
@@ -47,12 +45,12 @@ class _Records:
         return complete(self._searcher, prefix, _NEAR_HEADINGS, field, self._where)
 
 
-def catalog_of(searcher: "Answering", where: Where) -> Catalog:
+def catalog_of(searcher: Searcher, where: Where) -> Catalog:
     snapshot = searcher.snapshot
     return Catalog(snapshot.schema, thesaurus_of(snapshot), _Records(searcher, where))
 
 
-def translated(searcher: "Answering", request: Request) -> Request:
+def translated(searcher: Searcher, request: Request) -> Request:
     """The request with a tree for its query. A count has no row for notes, so they are warnings."""
     request, notes = with_notes(searcher, request)
     for note in notes:
@@ -60,7 +58,7 @@ def translated(searcher: "Answering", request: Request) -> Request:
     return request
 
 
-def with_notes(searcher: "Answering", request: Request) -> tuple[Request, list[str]]:
+def with_notes(searcher: Searcher, request: Request) -> tuple[Request, list[str]]:
     query, dialect = request.query, request.dialect
     if dialect == AUTO:
         dialect = needed_dialect(as_tree, query)

@@ -27,21 +27,18 @@ if TYPE_CHECKING:
     from salton.api.finding import Findings
     from salton.api.results import Results
     from salton.api.searcher import Searcher
-    from salton.api.tools.explain.explanation import Examined
     from salton.api.tools.explain.report import Explanation
     from salton.api.tools.lines import Lines
     from salton.api.tools.strategies import Strategy
-    from salton.api.tools.wordlists import Wordlist
     from salton.ingest.formats.exporting import Target
     from salton.query.filters import Where
     from salton.query.strategy import StrategyLine
     from salton.query.thesaurus.concepts import Thesaurus
-    from salton.search.spellings import Spellings
     from salton.segment.reader import Snapshot
 
 
 class Answering(Protocol):
-    """A searcher of one commit, or of all shards."""
+    """A searcher of one commit, or one that has the workers of a cluster answer."""
 
     log: Callable[[Sequence[Any]], None] | None
     snapshot: "Snapshot"
@@ -54,24 +51,23 @@ class Answering(Protocol):
     def count(self, request: Request) -> int: ...
     def stream(self, request: Request) -> Iterator[dict[str, Any]]: ...
     def get(self, id: Any) -> dict[str, Any] | None: ...
-    def spellings(self, where: "Where") -> "Spellings": ...
-    def examine(self, request: Request, results: "Results", id: Any) -> "Examined": ...
     def lines(self, lines: "list[StrategyLine]", where: "Where") -> "Lines": ...
-    def wordlist(self, where: "Where", among: "Results | None" = None) -> "Wordlist": ...
+    @property
+    def whole(self) -> "Searcher":
+        """One of the same documents, which answers in this process."""
 
 
 def _translated(searcher: Answering, request: Request) -> Request:
     from salton.api.translating import translated
 
-    return translated(searcher, request)
+    return translated(searcher.whole, request)
 
 
 class Verbs:
     """Each method makes a request, and hands it to the searcher of the latest commit."""
 
-    def __init__(self, searcher: Callable[[], Answering], own: Callable[[], "Searcher"]) -> None:
-        """On a cluster, `searcher` has the workers answer. `own` always answers in this process."""
-        self._searcher, self._own_searcher = searcher, own
+    def __init__(self, searcher: Callable[[], Answering]) -> None:
+        self._searcher = searcher
 
     def __contains__(self, id: Any) -> bool:
         return self.get(id) is not None
@@ -213,7 +209,7 @@ class Verbs:
         if ranked and find:
             raise QueryError("give ranked=True or find=True, not both")
         verb = "find" if find else "search" if ranked else "match"
-        return explain(self._own_searcher(), query, id, verb, options)
+        return explain(self._searcher().whole, query, id, verb, options)
 
     def complete(
         self, prefix: str, k: int | None = 10, *, field: str | None = None, where: "Where" = None
@@ -221,7 +217,7 @@ class Verbs:
         """`prefix` with its last word finished, in the `k` ways that most documents have."""
         from salton.api.tools.suggest import complete
 
-        return complete(self._own_searcher(), prefix, k, field, where)
+        return complete(self._searcher().whole, prefix, k, field, where)
 
     def suggest(self, text: str, *, ranked: bool = False, where: "Where" = None) -> str | None:
         """A query with its misspelt words corrected, or None if none seem so.
@@ -230,7 +226,7 @@ class Verbs:
         """
         from salton.api.tools.suggest import suggest
 
-        return suggest(self._own_searcher(), text, ranked, where)
+        return suggest(self._searcher().whole, text, ranked, where)
 
     @property
     def thesaurus(self) -> "Thesaurus | None":

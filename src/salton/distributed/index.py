@@ -93,7 +93,7 @@ class ShardedIndex(Queries):
         self._listing = str(path / SHARD_LIST)
         self._build, self._opened = _identity(self._listing), _opened(path, cluster, progress)
         self._shared: ClusterSearcher | None = None
-        super().__init__(self._sharing if cluster.has_workers else self._whole, self._whole)
+        super().__init__(self._sharing if cluster.has_workers else self._whole)
 
     def _current(self) -> Shards:
         """The shards that the path leads to now, as a link may have been pointed elsewhere."""

@@ -1,6 +1,6 @@
 """Queries on a cluster. This process reads and weighs a query, and the workers run it."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import chain
@@ -34,9 +34,9 @@ from salton.search.phrases import Phrased
 from salton.search.ranked.ranking import Ranking, Weights
 from salton.search.scorer import Scorer
 from salton.search.selection import Selection
-from salton.search.spellings import Spellings
+from salton.search.spellings import OwnSpellings, Spellings
+from salton.search.synonyms import expanded_boosts
 from salton.search.vector.space import query_vector, vector_field
-from salton.segment.reader import Snapshot
 
 _QUERIES_AT_ONCE = 2**14
 _HITS_AT_ONCE = 2**21
@@ -44,22 +44,6 @@ _SETTLED_HERE = {
     name: getattr(DEFAULTS, name)
     for name in ("offset", "feedback", "relevant", "not_relevant", "stopwords", "vector")
 }
-
-
-class _WordsOnly:
-    """The words of all shards, beside a snapshot without documents for phrases to be sought in."""
-
-    def __init__(self, blank: Snapshot, whole: Spellings) -> None:
-        self.snapshot, self._whole = blank, whole
-
-    def listed(self, words: Collection[str]) -> list[str]:
-        return self._whole.listed(words)
-
-    def frequencies(self, stems: list[str]) -> tuple[int, list[int]]:
-        return self._whole.frequencies(stems)
-
-    def forms(self, words: Collection[str]) -> dict[str, set[str]]:
-        return self._whole.forms(words)
 
 
 class ClusterSearcher:
@@ -75,9 +59,7 @@ class ClusterSearcher:
         self._schema = view.snapshot.schema
         # An index without documents reads a query, and spends no time on its hits.
         self._blank = Searcher(joined(self._schema, [], view.snapshot))
-        whole = view.whole
-        self.get, self.stream, self.examine = whole.get, whole.stream, whole.examine
-        self.spellings, self.wordlist = whole.spellings, whole.wordlist
+        self.get, self.stream = view.whole.get, view.whole.stream
 
     def answer(self, request: Request) -> Results:
         with suppress(NotSharedError):
@@ -120,11 +102,14 @@ class ClusterSearcher:
         return replace(request, verb=verb, query=query, k=k, model=PLAIN_BM25, **_SETTLED_HERE)
 
     def _words(self, where: Where) -> Spellings:
-        return _WordsOnly(self._blank.snapshot, self.whole.spellings(where))
+        return OwnSpellings(self.snapshot, where)
 
     def _stems(self, request: Request, text: str) -> Weights:
-        is_expanded = self.whole.has_thesaurus and request.thesaurus
-        return self.whole.stems(request, text, self._words(request.where) if is_expanded else None)
+        """A thesaurus's phrases are left for each shard to find."""
+        if not (self.whole.has_thesaurus and request.thesaurus):
+            return self.whole.stems(request, text)
+        typed = self.whole.stems(replace(request, thesaurus=False), text)
+        return expanded_boosts(self._words(request.where), text, request.stopwords, typed)
 
     def _shared(self, request: Request, sent: Request) -> Results:
         if model := model_of(request, self._schema):

@@ -30,7 +30,7 @@ class Phrase(NamedTuple):
     term: str
     query: Query
     weights: Weights
-    documents: Bitmap
+    documents: Bitmap = np.empty(0, np.int64)  # Until `found_in` has sought them.
 
 
 class Phrased(dict[str, float]):
@@ -41,7 +41,7 @@ class Phrased(dict[str, float]):
         self.anywhere, self.phrases = anywhere, phrases
 
     def found_in(self, snapshot: Snapshot) -> "Phrased":
-        """With the documents of another snapshot, such as a shard's."""
+        """With the documents of each phrase."""
         own = [each._replace(documents=_holding(snapshot, each.query)) for each in self.phrases]
         return Phrased(self.anywhere, own)
 
@@ -92,7 +92,7 @@ def phrases_of(index: Spellings, terms: Sequence[tuple[str, Weights]]) -> list[P
         if term in rows:
             inflected: list[Query] = [Or(tuple(map(Words, sorted(forms[w])))) for w in rows[term]]
             query = Or((query, reduce(lambda left, right: Near(left, right, 0, True), inflected)))
-        phrases.append(Phrase(term, query, weights, _holding(index.snapshot, query)))
+        phrases.append(Phrase(term, query, weights))
     return phrases
 
 

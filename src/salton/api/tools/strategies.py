@@ -120,7 +120,7 @@ def run_strategy(
     if dialect is None:
         lines = read_strategy(written)
     else:
-        lines = translate_strategy(written, dialect, catalog_of(searcher, where))
+        lines = translate_strategy(written, dialect, catalog_of(searcher.whole, where))
     found = searcher.lines(lines, where)
     rows = [Row(found, line, count) for line, count in zip(lines, found.counts(), strict=True)]
     return Strategy(rows, dialect, found)

@@ -6,8 +6,8 @@ from typing import Any
 
 from salton import limits
 from salton.api.request import new_request
+from salton.api.searcher import Searcher
 from salton.api.tools.wordlists import Wordlist
-from salton.api.verbs import Answering
 from salton.errors import QueryError
 from salton.query import tree
 from salton.query.checks import whole_number
@@ -30,7 +30,7 @@ _MUCH_COMMONER = 50
 
 
 def complete(
-    searcher: Answering, prefix: str, k: int | None, field: str | None, where: Where
+    searcher: Searcher, prefix: str, k: int | None, field: str | None, where: Where
 ) -> list[str]:
     if not isinstance(prefix, str):
         raise QueryError(f"complete takes a string, not {type(prefix).__name__}")
@@ -55,7 +55,7 @@ def complete(
 
 
 def _following(
-    searcher: Answering, head: str, start: str, tags: list[int], k: int | None, where: Where
+    searcher: Searcher, head: str, start: str, tags: list[int], k: int | None, where: Where
 ) -> list[str]:
     """The completions that the hits of the earlier words have, but for forms of those words."""
     options = {"where": where, "prefix": False}
@@ -73,7 +73,7 @@ def _following(
         room += len(words) - len(new)
 
 
-def suggest(searcher: Answering, text: str, ranked: bool, where: Where) -> str | None:
+def suggest(searcher: Searcher, text: str, ranked: bool, where: Where) -> str | None:
     if not isinstance(text, str):
         raise QueryError(f"suggest takes a string, not {type(text).__name__}")
     schema, known = searcher.snapshot.schema, searcher.wordlist(where)
@@ -93,7 +93,7 @@ def suggest(searcher: Answering, text: str, ranked: bool, where: Where) -> str |
     return "".join(pieces) + text[done:] if pieces else None
 
 
-def _respaced(searcher: Answering, word: str, correction: str, where: Where) -> str:
+def _respaced(searcher: Searcher, word: str, correction: str, where: Where) -> str:
     """The word in parts, such as wi-fi for wifi, unless the correction is much commoner."""
     exact = {"where": where, "typos": False, "prefix": False, "parts": False}
     found = searcher.find(new_request("find", word, 0, exact))
@@ -139,12 +139,12 @@ def _parts(
         yield from _parts(schema, text, child, fields)
 
 
-def _count(searcher: Answering, word: str, where: Where) -> int:
+def _count(searcher: Searcher, word: str, where: Where) -> int:
     return searcher.count(new_request("count", tree.Words(word), None, {"where": where}))
 
 
 def _correction(
-    searcher: Answering, known: Wordlist, written: str, tags: list[int], ranked: bool, where: Where
+    searcher: Searcher, known: Wordlist, written: str, tags: list[int], ranked: bool, where: Where
 ) -> str | None:
     """The commonest word at the least distance, if it is likelier to be meant than this one."""
     stems = searcher.snapshot.schema.analyzer.stems

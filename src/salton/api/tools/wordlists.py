@@ -1,7 +1,6 @@
 """The words of some documents, with how many of those have each."""
 
 from collections.abc import Sequence
-from typing import Protocol
 
 from msgspec import Struct
 
@@ -12,18 +11,7 @@ from salton.segment.reader import Bitmap, Snapshot, count_of
 Tags = Sequence[int]
 
 
-class Wordlist(Protocol):
-    """Of one snapshot, or of several shards."""
-
-    def documents(self) -> int: ...
-    def counts(self, tags: Tags, words: list[str]) -> dict[str, int]: ...
-    def commonest(
-        self, tags: Tags, text: str, distance: int | None, k: int | None
-    ) -> dict[str, int]:
-        """Those that fit a pattern, or are within `distance` of a word. Ties are alphabetical."""
-
-
-class OwnWordlist(Struct):
+class Wordlist(Struct):
     snapshot: Snapshot
     only: Bitmap | None
 
@@ -38,6 +26,7 @@ class OwnWordlist(Struct):
     def commonest(
         self, tags: Tags, text: str, distance: int | None, k: int | None
     ) -> dict[str, int]:
+        """Those that fit a pattern, or are within `distance` of a word. Ties are alphabetical."""
         snapshot = self.snapshot
         tables = {tag: expanded_terms(snapshot, Expansion(tag, text, distance)) for tag in tags}
         return commonest(snapshot, tables, k, self.only)

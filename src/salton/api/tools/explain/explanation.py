@@ -1,7 +1,7 @@
 """Putting an explanation together."""
 
 from collections.abc import Collection, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
@@ -16,7 +16,6 @@ from salton.api.tools.explain.scores import document_score, model_notes
 from salton.api.tools.explain.typed import count_typed, graded_score
 from salton.api.tools.wordlists import Wordlist
 from salton.api.translating import with_notes
-from salton.api.verbs import Answering
 from salton.errors import QueryError
 from salton.models.soft_scorers import SoftScorer
 from salton.query.filters import filter_query
@@ -25,10 +24,10 @@ from salton.schema.analysis.words import ranked_words
 from salton.schema.fields import STEMS
 from salton.schema.values import native
 from salton.search.find.selection import Finding, Grader
-from salton.search.find.understanding import Understanding
 from salton.search.phrases import Phrased
 from salton.search.planner import Planner, as_tree
 from salton.search.ranked.ranking import Weights
+from salton.search.spellings import OwnSpellings
 from salton.search.synonyms import described_additions
 from salton.search.vector.fusion import FusedScorer
 from salton.search.vector.nearest import VectorScorer
@@ -55,19 +54,13 @@ def _request(query: str | Query, verb: str, options: Mapping[str, Any]) -> Reque
     return replace(request, verb=verb, k=0 if verb == "match" else request.k)
 
 
-class Examined(NamedTuple):
-    """What takes a snapshot to tell. The counts of several shards add up."""
-
-    explanation: Explanation
-    documents: int  # The hits before they are collapsed.
-
-
 def explain(
-    searcher: Answering, query: str | Query, id: Any, verb: str, options: Mapping[str, Any]
+    searcher: Searcher, query: str | Query, id: Any, verb: str, options: Mapping[str, Any]
 ) -> Explanation:
     request, notes = with_notes(searcher, _request(query, verb, options))
     results = searcher.find(request) if verb == "find" else searcher.answer(request)
-    explanation, documents = searcher.examine(request, results, id)
+    explanation = _examine(searcher, request, results, id)
+    documents = local_answer(results).found().total  # Before they are collapsed.
     if verb == "search":
         notes = _text_notes(searcher, request)
     explanation.notes = notes + explanation.notes + _steering_notes(request, documents)
@@ -77,14 +70,9 @@ def explain(
     return explanation
 
 
-def examine(
-    searcher: Searcher,
-    request: Request,
-    results: Results,
-    id: Any,
-    understood: Understanding | None,
-) -> Examined:
+def _examine(searcher: Searcher, request: Request, results: Results, id: Any) -> Explanation:
     snapshot, notes = searcher.snapshot, list[str]()
+    understood = getattr(results, "understood", None)
     wall = wall_of(snapshot, request.where)
     document = None if id is None else int(require(snapshot, [id], wall)[0, 1])
     counter = ClauseCounter(snapshot, document, allowed := inside(wall))
@@ -128,7 +116,7 @@ def examine(
         else:
             score, terms = document_score(scorer, top_k, document)
         explanation.document = Verdict(native(id), True, score, terms)
-    return Examined(explanation, answer.found().total)
+    return explanation
 
 
 def _steering_notes(request: Request, documents: int) -> list[str]:
@@ -175,7 +163,7 @@ def _count_stems(
     return counter.clause(text, hits, clauses, [])
 
 
-def _text_notes(searcher: Answering, request: Request) -> list[str]:
+def _text_notes(searcher: Searcher, request: Request) -> list[str]:
     snapshot, text, stopwords = searcher.snapshot, request.query, request.stopwords
     words = dict.fromkeys(ranked_words(text))
     analyzer = snapshot.schema.analyzer
@@ -184,7 +172,7 @@ def _text_notes(searcher: Answering, request: Request) -> list[str]:
     dropped = [word for word in words if word in listed and word not in kept]
     notes = [f"Stop words left out: {', '.join(dropped)}."] if dropped else []
     return notes + (
-        described_additions(searcher.spellings(request.where), text, stopwords)
+        described_additions(OwnSpellings(snapshot, request.where), text, stopwords)
         if request.thesaurus
         else []
     )
