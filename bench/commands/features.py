@@ -42,7 +42,6 @@ SMALL_SHARE = 20
 QUERIES = 30
 SECONDS_EACH = 0.06
 FILES = 200
-_NOT_ON_SHARDS = ("match, soft",)
 
 
 class Draw(NamedTuple):
@@ -204,7 +203,7 @@ def _time_input(
         for row in features:
             feature = FEATURES[row]
             for way in ways if feature.calls > 1 else {LIBRARY}.intersection(ways):
-                if way == SHARDS and (row in _NOT_ON_SHARDS or not hasattr(sharded, feature.verb)):
+                if way == SHARDS and not hasattr(sharded, feature.verb):
                     continue
                 if way == HTTP:
                     if feature.verb == "sync":

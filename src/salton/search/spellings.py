@@ -37,9 +37,9 @@ _USUAL_SPELLINGS = 64
 
 
 class Spellings(Protocol):
-    """One snapshot, or several shards."""
+    """What reading a query needs to know of a collection's words."""
 
-    snapshot: Snapshot  # On a cluster, it has only the schema and the thesaurus.
+    snapshot: Snapshot
 
     def listed(self, words: Collection[str]) -> list[str]:
         """The keys "word stem" of these folded words."""

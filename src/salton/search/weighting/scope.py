@@ -33,7 +33,7 @@ class Scope:
     """`only` is the filter or the Boolean query. A shard is given the collection's `statistics`.
 
     `wall` holds the documents that a model may learn from, which are those of `only` unless given.
-    A model that does not touch `snapshot`, `top_k`, `only` or `wall` also works across shards.
+    A model that does not touch `snapshot`, `top_k`, `only` or `wall` can use a cluster's workers.
     """
 
     __slots__ = ("_answered", "only", "snapshot", "statistics", "top_k", "wall")
