@@ -20,6 +20,7 @@ MISSING = -1
 KEY_PADDING = bytes(8)
 _LINES_BEFORE, _LINES_AHEAD = 2, 6
 LOOKUP_STAGES = 3
+_HINTED_SLOTS = 4
 _MIXER = 0x2545F4914F6CDD1D
 
 
@@ -102,11 +103,16 @@ def _unverified_number(segment: Handle, section: int, index: int) -> int:
 def expect_term(segment: Handle, tag: int, key: U8, stage: int) -> None:
     """Start loading what `find_term` will read. Take all keys through each stage in turn, and
     their waits for memory overlap. These are only hints, so nothing is verified."""
-    slot = home_slot(key_hash(tag, key), segment.slot_count)
+    mixed = key_hash(tag, key)
+    slot = home_slot(mixed, segment.slot_count)
     if stage == 0:
         prefetch(segment.address + segment.slots + 4 * slot)
         return
-    held = _unverified_number(segment, segment.slots, slot) & (1 << segment.term_bits) - 1
+    held, low = 0, _fingerprint(mixed, segment.term_bits) << segment.term_bits
+    # Backwards and without a branch, which would wait for the slots and hold up the next key.
+    for step in range(_HINTED_SLOTS - 1, -1, -1):
+        other = _unverified_number(segment, segment.slots, slot + step) ^ low
+        held = held if other >> segment.term_bits else other
     term = max(min(held, first_term(segment, segment.tag_count)) - 1, 0)
     if stage == 1:
         prefetch(segment.address + segment.key_starts + 4 * term)
