@@ -9,6 +9,7 @@ import pytest
 import reference_snippets
 
 import salton
+from salton.query.tree import Or, Words
 from salton.schema.analysis.pieces import pieces_of
 from salton.schema.analysis.words import split_words
 from salton.schema.values import texts_in
@@ -133,6 +134,24 @@ def test_free_text(language):
         assert (snippet, snippet.spans) == expected(highlighter, schema, document, length)
         marked += bool(snippet.spans)
     assert marked > 200
+
+
+def test_words_and_phrases():
+    random, snapshot, marked = Random(1), snapshot_of("english"), 0
+    for _ in range(1500):
+        document = {name: random_text(random) for name in ("text", "note")}
+        pieces, leaves = document["text"].split() or ["tea"], []
+        for _ in range(random.randint(1, 3)):
+            start, size = random.randrange(len(pieces)), random.randint(1, 3)
+            words = split_words(text := " ".join(pieces[start : start + size]))
+            leaf = Words(random.choice([text, " ".join(words[-size:]), " ".join(words[:size])]))
+            leaves.append(~leaf if random.random() < 0.1 else leaf)
+        highlighter, length = Highlighter(snapshot, (), Or(tuple(leaves))), random.choice([30, 999])
+        snippet = highlighter.snippet(document, None, length)
+        wanted = expected(highlighter, snapshot.schema, document, length)
+        assert (snippet, snippet.spans) == wanted, (leaves, document)
+        marked += bool(snippet.spans) and highlighter._is_scanned
+    assert marked > 700
 
 
 @pytest.mark.parametrize("size", [LONGEST_SCANNED - 4, 5 * LONGEST_SCANNED])

@@ -86,21 +86,25 @@ class Finder:
             found = stems_in(self._analyzer, piece, words, extras)
             inside += [occurrence for occurrence in found if occurrence[2] in self._stems]
         if self._words or self._patterns:
-            own = [Extra(token.word, place, 1) for place, token in enumerate(words)]
-            for extra in own + extras:
-                inside += [_placed(words, extra, slot) for slot in self._filled_by(extra.word)]
+            for start, end, word, place in words_in(words, extras):
+                inside += [(start, end, slot, place) for slot in self._filled_by(str(word))]
         if len(piece) <= _LONGEST_REMEMBERED:
             self._analysed[piece] = len(words), inside
         return len(words), inside
 
-    def _filled_by(self, written: str) -> list[Slot]:
-        word = unmarked(written)
+    def _filled_by(self, word: str) -> list[Slot]:
         slots: list[Slot] = [slot for slot in self._patterns if fills(slot, word)]
         return [self._words[word], *slots] if word in self._words else slots
 
 
 def _placed(words: list[Token], extra: Extra, key: str | Slot) -> Occurrence:
     return words[extra.first].start, words[extra.first + extra.width - 1].end, key, extra.first
+
+
+def words_in(words: list[Token], extras: list[Extra]) -> list[Occurrence]:
+    """Every folded word of a piece: its own, and then its extras."""
+    own = [Extra(token.word, place, 1) for place, token in enumerate(words)]
+    return [_placed(words, each, unmarked(each.word)) for each in own + extras]
 
 
 def stems_in(

@@ -28,6 +28,8 @@ from salton.search.snippets.passages import (
     setting_of,
     unpacked_spans,
 )
+from salton.search.snippets.rows import plain_rows
+from salton.search.snippets.scanning import analysis_of_words
 from salton.search.snippets.snippet import Mark, Snippet, Span, merged
 from salton.segment.reader import Snapshot
 
@@ -41,7 +43,16 @@ _START = itemgetter(0)
 class Highlighter:
     """Marks the `stems` of free text in default fields, and what a Boolean `query` asks for."""
 
-    __slots__ = ("_fields", "_is_scanned", "_query", "_schema", "_setting", "_stems", "unmarked")
+    __slots__ = (
+        "_fields",
+        "_is_scanned",
+        "_query",
+        "_schema",
+        "_setting",
+        "_stems",
+        "_terms",
+        "unmarked",
+    )
 
     # Chooses the field and text to show of a document in which nothing is marked.
     unmarked: Callable[[dict[str, Any]], tuple[KnownField, str] | None] | None
@@ -53,9 +64,13 @@ class Highlighter:
         if setting_of not in snapshot.cache:
             snapshot.cache[setting_of] = setting_of(schema)
         self._setting = snapshot.cache[setting_of]
-        self._stems = dict(zip(dict.fromkeys(stems), count()))  # Kernels index by these.
+        # Kernels scan for the terms, which are the stems or else the query's words.
+        self._stems = self._terms = dict(zip(dict.fromkeys(stems), count()))
         self._query, self.unmarked = query, None
         self._is_scanned = query is None and schema.analyzer.capitals.isdisjoint(self._stems)
+        if query is not None and not self._stems and (plain := plain_rows(query)):
+            self._terms, self._is_scanned = plain[0], True
+            self._setting = analysis_of_words(), plain[1], *self._setting[2:]
         self._fields: dict[str, _FieldHighlighter] = {}
 
     def spans(self, text: str, field: KnownField) -> list[Span]:
@@ -77,7 +92,7 @@ class Highlighter:
             length = _LONGEST_SNIPPET
         if field is None and self._is_scanned:
             line = best_passage.call(
-                self._setting, self._stems, document, [], (), length, spans, []
+                self._setting, self._terms, document, [], (), length, spans, []
             )
         if type(line) is not str:
             line = self._passage(self._texts(document, field), length, spans)
@@ -96,7 +111,7 @@ class Highlighter:
 
     def _passage(self, texts: list[tuple[KnownField, str]], length: int, spans: list[Span]) -> Any:
         ranked = [part for field, text in texts for part in (text, rank_of(field))]
-        passage = partial(best_passage.call, self._setting, self._stems, {}, ranked)
+        passage = partial(best_passage.call, self._setting, self._terms, {}, ranked)
         if self._is_scanned and type(line := passage((), length, spans, [])) is str:
             return line
         marks = (self._early_marks(text, field, _SECTION) for field, text in texts)
@@ -107,7 +122,7 @@ class Highlighter:
         for start, section in _sections(text, size):
             packed = None
             if self._is_scanned and field.default:
-                packed = scanned_marks.call(self._setting, self._stems, section, start, [])
+                packed = scanned_marks.call(self._setting, self._terms, section, start, [])
             if type(packed) is not bytes:
                 packed = packed_marks(self._for_field(field).marks(section), start)
             if packed != _NO_MARKS:

@@ -20,7 +20,7 @@ from salton.jit.interpreter import (
     new_bytes,
     next_dict_item,
 )
-from salton.jit.spans import I64, Object, Span, address_of, item_size, span_at
+from salton.jit.spans import I64, U32, Object, Span, address_of, item_size, span_at
 from salton.jit.texts import (
     append,
     int_value,
@@ -32,7 +32,15 @@ from salton.jit.texts import (
     type_of,
 )
 from salton.schema.fields import KnownField, Schema
-from salton.search.snippets.scanning import Analysis, analysis_of, scan, sought_for
+from salton.search.snippets.rows import NO_ROWS, keep_rows
+from salton.search.snippets.scanning import (
+    Analysis,
+    Sought,
+    analysis_of,
+    classes_for,
+    scan,
+    sought_for,
+)
 from salton.search.snippets.snippet import Mark
 from salton.search.snippets.window import MARK_WORDS, best_window, cut
 
@@ -46,6 +54,7 @@ class Setting(NamedTuple):
     """`ranks` has the `rank_of` each field with words, by name."""
 
     analysis: Analysis
+    rows: I64  # As `keep_rows` takes them. Empty keeps every mark.
     ranks: Object
     text_type: Object
     kinds: Object
@@ -59,7 +68,7 @@ def rank_of(field: KnownField) -> int:
 def setting_of(schema: Schema) -> tuple[Any, ...]:
     fields = (field for field in schema.fields.values() if field.has_words)
     ranks = {field.name: rank_of(field) for field in fields}
-    return analysis_of(schema.analyzer), ranks, str, _KINDS
+    return analysis_of(schema.analyzer), NO_ROWS, ranks, str, _KINDS
 
 
 @kernel
@@ -116,6 +125,27 @@ def _as(dtype: Any, words: I64) -> Span[Any]:
 
 
 @kernel
+def _mark(
+    setting: Setting,
+    stems: Object,
+    sought: Sought,
+    text: Object,
+    codes: U32,
+    spare: I64,
+    marks: I64,
+    owner: Object,
+) -> int:
+    """Fill `marks`, and return the words used: all of them, if it cannot be done here."""
+    count = scan(setting.analysis, stems, sought, text, codes, _as(np.uint8, spare), marks)
+    if count == len(marks) or not len(setting.rows):
+        return count
+    classes, found = classes_for(setting.analysis, codes), scratch_words(owner, count)
+    for index in range(count):
+        found[index] = marks[index]
+    return keep_rows(setting.rows, classes, codes, found, marks)
+
+
+@kernel
 def _best_passage(
     setting: Setting,
     stems: Object,
@@ -126,7 +156,7 @@ def _best_passage(
     owner: Object,
 ) -> Object:
     """Best is: the most different terms, then the most matches, a default field, the most text."""
-    is_scanned, longest, most_terms = not tuple_size(given), 0, dict_size(stems)
+    is_scanned, longest, most_terms = not tuple_size(given), 0, dict_size(stems) + len(setting.rows)
     for index in range(list_size(texts) >> 1):
         longest = max(longest, text_size(list_item(texts, 2 * index)))
         if not is_scanned:
@@ -146,11 +176,7 @@ def _best_passage(
         if not is_scanned:
             marks = _marks_of(tuple_item(given, index))
         elif rank & 1 and size:
-            marks = marks[
-                : scan(
-                    setting.analysis, stems, sought, text, codes[:size], _as(np.uint8, spare), marks
-                )
-            ]
+            marks = marks[: _mark(setting, stems, sought, text, codes[:size], spare, marks, owner)]
             if len(marks) == room:
                 return 0
         else:
@@ -174,9 +200,9 @@ def scanned_marks(
     size = text_size(text)
     width, room = size // 2 + LANES, MARK_WORDS * (size + LANES)
     space = scratch_words(owner, 2 * width + 1 + room)
-    codes, outline = _as(np.uint32, space[:width]), _as(np.uint8, space[width : 2 * width])
+    codes, spare = _as(np.uint32, space[:width]), space[width : 2 * width]
     packed, sought = space[2 * width :], sought_for(setting.analysis, stems, owner)
-    count = scan(setting.analysis, stems, sought, text, codes[:size], outline, packed[1:])
+    count = _mark(setting, stems, sought, text, codes[:size], spare, packed[1:], owner)
     if count == room:
         keep(stems)
         return stems

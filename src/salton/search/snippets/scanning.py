@@ -1,4 +1,4 @@
-"""What finder.py does for the stems of free text, in a kernel.
+"""What finder.py does for the stems of free text, or for plain words, in a kernel.
 
 It marks the same words. The kernel picks the pieces of the outline that may hold a match, and only
 those go to the analyser, whose answers are remembered.
@@ -33,16 +33,16 @@ from salton.jit.texts import (
     tuple_item,
     tuple_size,
 )
-from salton.schema.analysis.analyzer import Analyzer
+from salton.schema.analysis.analyzer import NO_LANGUAGE, Analyzer
 from salton.schema.analysis.caching import ShortTexts
 from salton.schema.analysis.extras import extra_words
 from salton.schema.analysis.words import tokens
-from salton.search.snippets.finder import stem_needle, stems_in
+from salton.search.snippets.finder import stem_needle, stems_in, words_in
 from salton.search.snippets.outline import UNUSUAL, outline_of, outline_table
 from salton.search.snippets.window import MARK_WORDS
 
 # What an outline's bytes become here. A letter or digit stays as it is, which is higher.
-_SPACE, _DOT, _SIGN, _UNSPACED, _FOREIGN = range(5)
+_SPACE, _DOT, _SIGN, UNSPACED, FOREIGN = range(5)
 _LETTER = ord("0")
 _FILTER_WORDS = 16
 # A needle is a word, a mask for it, whether signs matter, and a filter of the stem's characters.
@@ -69,7 +69,7 @@ class Sought(NamedTuple):
 
 
 def _classes(table: bytes) -> bytes:
-    kinds = bytes([_SPACE, _DOT, _UNSPACED, _FOREIGN])
+    kinds = bytes([_SPACE, _DOT, UNSPACED, FOREIGN])
     classes = bytearray(table.translate(bytes.maketrans(b" .*" + UNUSUAL, kinds)))
     classes[ord("+")] = classes[ord("#")] = _SIGN
     return bytes(classes)
@@ -102,6 +102,21 @@ def _marks_in(analyzer: Analyzer, piece: str) -> tuple[Any, ...]:
     return tuple(part for occurrence in found for part in occurrence[:MARK_WORDS])
 
 
+def _words_in(piece: str) -> tuple[Any, ...]:
+    """Like `_marks_in`, with folded words in place of stems."""
+    if piece.isascii() and piece.isalnum():
+        return 0, len(piece), piece.lower()
+    words = list(tokens(piece, written=True))
+    found = sorted(words_in(words, extra_words(piece, words)), key=itemgetter(0))
+    return tuple(part for occurrence in found for part in occurrence[:MARK_WORDS])
+
+
+@cache
+def analysis_of_words() -> tuple[Any, ...]:
+    needles = ShortTexts(partial(_needle, NO_LANGUAGE))
+    return needles, ShortTexts(_words_in), _ascii_classes, _all_classes
+
+
 def analysis_of(analyzer: Analyzer) -> tuple[Any, ...]:
     needles = ShortTexts(partial(_needle, analyzer.language))
     return needles, ShortTexts(partial(_marks_in, analyzer)), _ascii_classes, _all_classes
@@ -128,23 +143,30 @@ def sought_for(analysis: Analysis, stems: Object, owner: Object) -> Sought:
 
 
 @kernel
-def _outline(analysis: Analysis, sought: Sought, codes: U32, outline: U8) -> None:
-    """Characters of unspaced scripts become spaces, unless they may be wanted: see `outline_of`."""
+def classes_for(analysis: Analysis, codes: U32) -> U8:
+    """By code point. The last entry also stands for all that follow."""
     highest = 0
     for place in range(len(codes)):
         highest |= codes[place]
     table = made(call_with(analysis.ascii_classes if highest < 128 else analysis.all_classes, 0))
     classes = span_at(bytes_address(table), 128 if highest < 128 else 2**16, np.uint8)
+    let_go(table)  # Its function keeps it.
+    return classes
+
+
+@kernel
+def _outline(analysis: Analysis, sought: Sought, codes: U32, outline: U8) -> None:
+    """Characters of unspaced scripts become spaces, unless they may be wanted: see `outline_of`."""
+    classes = classes_for(analysis, codes)
     for place in range(len(codes)):
         outline[place] = classes[min(codes[place], 2**16 - 1)]
-    let_go(table)
     fill(outline[len(codes) : len(codes) + 2 * LANES], _SPACE)
-    for place in range(len(codes) if highest >= 128 else 0):
-        if outline[place] == _UNSPACED:
+    for place in range(len(codes) if len(classes) > 128 else 0):
+        if outline[place] == UNSPACED:
             code, after = codes[place], outline[place + 1]
             is_wanted = sought.characters[code >> 6 & _FILTER_WORDS - 1] >> (code & 63) & 1
-            is_joined = (after == _DOT) | (after == _SIGN) | (after == _FOREIGN)
-            outline[place] = _FOREIGN * (is_wanted | is_joined)
+            is_joined = (after == _DOT) | (after == _SIGN) | (after == FOREIGN)
+            outline[place] = FOREIGN * (is_wanted | is_joined)
 
 
 @inline
@@ -189,7 +211,7 @@ def scan(
     count = done = carry = 0
     for block in range(0, len(codes), LANES):
         letters = at_least(outline, block, _LETTER)
-        unusual = at_least(outline, block, _DOT if sought.signs_matter else _FOREIGN) & ~letters
+        unusual = at_least(outline, block, _DOT if sought.signs_matter else FOREIGN) & ~letters
         pending = letters & ~(letters << 1 | carry) | unusual
         carry = shift_right(letters, 63)
         while pending:
