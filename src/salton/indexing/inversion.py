@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
+from contextlib import suppress
 from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -17,12 +18,11 @@ from salton.indexing.vocabulary import FIELD_START, MARKERS, STEP_BACK
 from salton.jit.arrays import lower_bound
 from salton.jit.bits import prefetch
 from salton.jit.compiler import entry, inline
-from salton.jit.spans import I64, U32, address_of
+from salton.jit.spans import I64, U8, U16, U32, address_of
 from salton.schema.fields import ID, STEMS, TAGS_PER_FIELD, UNPLACED, VALUES, WORDS, Schema
 from salton.segment.positions import DOCUMENT_SHIFT, POSITION_MASK, VALUE_GAP
 from salton.segment.records import (
     NO_ROOM,
-    Scratch,
     Shape,
     Sources,
     Written,
@@ -38,6 +38,8 @@ _TOKENS_PER_LINE = 16
 # The top bit of a cursor says that its term's tokens take no position.
 _UNPLACED_BIT = 31
 _CURSOR_MASK = (1 << _UNPLACED_BIT) - 1
+_UNLISTED = _TERM_MASK = 0xFFFFFFFF
+_TERM_BITS = 32
 
 
 @entry
@@ -114,6 +116,49 @@ def _widen(occurrences: _Occurrences, start: int, out: I64) -> None:
         out[(far[index] >> DOCUMENT_SHIFT) - start] |= far[index] & POSITION_MASK
 
 
+class _Terms(NamedTuple):
+    """By the vocabulary's numbers."""
+
+    sizes: U32  # Of the occurrences. Those of a stand-in follow its word's, and count here.
+    counted: U32  # Without stand-ins.
+    weights: U8
+    tags: U16
+    cursors: U32  # Where its occurrences start, or _UNLISTED.
+
+
+@entry
+def _list_sources(given: I64, terms: _Terms, sources: Sources, listed: U32, count: int) -> int:
+    """Append those of `given` that occur and are not yet listed. Returns the new count."""
+    for index in range(len(given)):
+        term = given[index] & _TERM_MASK
+        if terms.sizes[term] and terms.cursors[term] == _UNLISTED:
+            tag = sources.tags[count] = terms.tags[term]
+            # Spellings have a tag below the fields', and take positions as words do.
+            is_unplaced = tag >= TAGS_PER_FIELD and tag & TAGS_PER_FIELD - 1 != WORDS
+            terms.cursors[term] = sources.starts[count] | is_unplaced << _UNPLACED_BIT
+            sources.starts[count + 1] = sources.starts[count] + terms.sizes[term]
+            sources.counted[count], listed[count] = terms.counted[term], term
+            sources.weights[count], count = terms.weights[term], count + 1
+    return count
+
+
+class _Job(NamedTuple):
+    span: slice  # Of the sources.
+    out: NDArray[np.uint8]
+    size: int
+    own: NDArray[np.int64]
+    of_stems: NDArray[np.int64]
+    field_runs: Any
+
+
+class _Buffers:
+    """A job's memory, which is used again: the system is slow to supply fresh pages."""
+
+    def __init__(self, documents: int) -> None:
+        self.scratch = new_scratch(documents)
+        self.wide, self.spare = np.empty((2, 0), np.int64)
+
+
 class Inversion:
     """Writes the `postings` section. Arrays go by the vocabulary's numbers of the terms."""
 
@@ -125,125 +170,114 @@ class Inversion:
         tags: NDArray[np.uint16],
         parts: int,
     ) -> None:
-        self._contents, self._order, self._tags = contents, order, tags
+        self._forward, self._weights = contents.forward, contents.weights
+        self._order, self._tags = order, tags
         self._stand_ins, self._stood_for = stand_ins
         self._workers: Executor = contents.workers
         # Each thread takes a run of documents, and its own slice of every term's occurrences.
         self._parts = np.array_split(order, parts)
-        self._firsts = np.cumsum([0, *map(len, self._parts)]).tolist()
         self._counts = list(self._workers.map(self._count, self._parts))
-        self._own_sizes: NDArray[np.uint32] = sum(self._counts[1:], self._counts[0].copy())
-        self._own_sizes[:MARKERS] = 0
-        # A stand-in's occurrences follow those of its word, and do not count for the word's stem.
-        self._sizes = self._own_sizes.copy()
+        self._counted = self._counts.pop()
+        for counts in self._counts:
+            self._counted += counts
+        self._counted[:MARKERS] = 0
+        self._sizes = self._counted.copy()
         self._sizes[self._stood_for] += self._sizes[self._stand_ins]
         self._sizes[self._stand_ins] = 0
-        self._scratches: list[Scratch] = []
+        stems = np.asarray(self._forward.stems)
+        self._ranked = np.flatnonzero((stems != NO_STEM) & (self._counted > 0))
+        self._stems = stems[self._ranked]
+        self._buffers: list[_Buffers] = []
+        self._outs: list[NDArray[np.uint8]] = []
 
     def _count(self, rows: NDArray[np.int64]) -> NDArray[np.uint32]:
         counts = np.zeros(len(self._tags), np.uint32)
-        _count_tokens(self._contents.forward, np.sort(rows), counts)
+        _count_tokens(self._forward, np.sort(rows), counts)
         return counts
-
-    def _ranked(self) -> tuple[NDArray[np.int64], NDArray[np.uint32]]:
-        """The terms that count for a stem, and those stems."""
-        stems = np.asarray(self._contents.forward.stems)
-        ranked = np.flatnonzero((stems != NO_STEM) & (self._own_sizes > 0))
-        return ranked, stems[ranked]
 
     def occurring(self, terms: NDArray[np.int64]) -> NDArray[np.int64]:
         """Those of `terms` that belong in the lexicon. UNPLACED ones only count for their stems."""
         kept = (self._sizes > 0) & (self._tags & TAGS_PER_FIELD - 1 != UNPLACED)
-        kept[self._ranked()[1]] = True
-        return np.compress(kept[terms], terms)
+        kept[self._stems] = True
+        return terms[kept[terms]]
 
-    def _sources(self, terms: NDArray[np.int64], ids: slice) -> tuple[NDArray[np.int64], Sources]:
-        """All terms that have occurrences: by stem, then those without one, then the ids."""
-        stem_count = bisect_right(terms, STEMS, key=self._tags.__getitem__)
-        places = np.empty(len(self._tags), np.int64)
-        places[terms[:stem_count]] = np.arange(stem_count)
-        ranked, stems = self._ranked()
-        by_stem = np.sort(places[stems] << 32 | ranked)
-        is_left = self._sizes > 0
-        is_left[ranked] = False
-        others = np.concatenate([terms[stem_count : ids.start], terms[ids.stop :]])
-        members = np.concatenate([by_stem & 0xFFFFFFFF, others[is_left[others]], terms[ids]])
-        starts, encoded = np.zeros(len(members) + 1, np.int64), members[: ids.start - ids.stop]
-        np.cumsum(self._sizes[members], out=starts[1:])
-        stem_places = np.full(len(encoded), NO_STEM, np.uint32)
-        stem_places[: len(by_stem)] = by_stem >> 32
-        by_term = self._own_sizes, self._contents.weights, self._tags
-        counted, weights, tags = (each[encoded] for each in by_term)
-        return members, Sources(starts, counted, stem_places, weights, tags)
+    def _sources(
+        self, lexicon: NDArray[np.int64], ids: slice
+    ) -> tuple[Sources, NDArray[np.uint32], NDArray[np.uint32]]:
+        """The sources of records, the term of each, and all terms' cursors.
 
-    def _occurrences(self, members: NDArray[np.int64], starts: NDArray[np.int64]) -> _Occurrences:
-        # What is left out, such as pairs of characters that no query ranks by, goes to the end.
-        is_left = self._sizes > 0
-        is_left[members] = False
-        left = np.flatnonzero(is_left)
-        ends = starts[-1] + np.append(0, self._sizes[left].cumsum(dtype=np.int64))
-        # Cursors are indexed like the vocabulary, where frequent terms come early and close.
-        places = np.zeros(len(self._tags), np.uint32)
-        places[members], places[left] = starts[:-1], ends[:-1]
-        places[self._stand_ins] = places[self._stood_for] + self._own_sizes[self._stood_for]
-        # Stand-ins and spellings have tags below the fields', and take positions as words do.
-        is_unplaced = (self._tags & TAGS_PER_FIELD - 1 != WORDS) & (self._tags >= TAGS_PER_FIELD)
-        places |= is_unplaced.astype(np.uint32) << _UNPLACED_BIT
-        cursors = [places]
-        for counts in self._counts[:-1]:
-            cursors.append(np.add(counts, cursors[-1], out=counts))
-        self._counts = []
-        packed = np.empty(ends[-1], np.uint32)
-        bits = _PACKED_BITS - self._firsts[-1].bit_length()
+        `starts` goes on with the terms that get no record: the ids, and then any others.
+        """
+        stem_count = bisect_right(lexicon, STEMS, key=self._tags.__getitem__)
+        cursors = np.empty(len(self._tags), np.uint32)
+        cursors[lexicon[:stem_count]] = np.arange(stem_count, dtype=np.uint32)
+        by_stem = cursors[self._stems].astype(np.int64) << _TERM_BITS | self._ranked
+        by_stem.sort()
+        cursors.fill(_UNLISTED)
+        room = np.count_nonzero(self._sizes)
+        columns = (np.empty(room, dtype) for dtype in (np.uint32, np.uint32, np.uint8, np.uint16))
+        sources = Sources(np.zeros(room + 1, np.int64), *columns)
+        terms = _Terms(self._sizes, self._counted, self._weights, self._tags, cursors)
+        listed, count = np.empty(room, np.uint32), 0
+        for given in by_stem, lexicon[stem_count : ids.start], lexicon[ids.stop :]:
+            count = _list_sources(given, terms, sources, listed, count)
+        after_ids = _list_sources(lexicon[ids], terms, sources, listed, count)
+        left = np.flatnonzero((cursors == _UNLISTED) & (self._sizes > 0))
+        _list_sources(left, terms, sources, listed, after_ids)
+        cursors[self._stand_ins] = cursors[self._stood_for] + self._counted[self._stood_for]
+        stems = np.asarray(sources.stems)
+        stems[: len(by_stem)], stems[len(by_stem) : count] = by_stem >> _TERM_BITS, NO_STEM
+        own = Sources(sources.starts, *(column[:count] for column in sources[1:]))
+        return own, listed[:count], cursors
+
+    def _occurrences(self, size: int, first_cursors: NDArray[np.uint32]) -> _Occurrences:
+        cursors = [first_cursors]
+        while self._counts:
+            cursors.append(np.add(self._counts[0], cursors[-1], out=self._counts.pop(0)))
+        firsts = np.cumsum([0, *map(len, self._parts)]).tolist()
+        packed, bits = np.empty(size, np.uint32), _PACKED_BITS - len(self._order).bit_length()
 
         def scatter(part: int) -> NDArray[np.int64]:
-            far = np.empty(len(packed), np.int64)  # Pages that are not written cost nothing.
-            own = self._parts[part], self._firsts[part], cursors[part]
-            return far[: _scatter(self._contents.forward, *own, _Occurrences(packed, bits, far))]
+            far = np.empty(size, np.int64)  # Pages that are not written cost nothing.
+            own = self._parts[part], firsts[part], cursors[part]
+            return far[: _scatter(self._forward, *own, _Occurrences(packed, bits, far))]
 
         far = np.concatenate(list(self._workers.map(scatter, range(len(self._parts)))))
         far.sort()
         return _Occurrences(packed, bits, far)
 
     def write(
-        self, file: PagedWriter, schema: Schema, terms: NDArray[np.int64], shape: Shape
+        self, file: PagedWriter, schema: Schema, lexicon: NDArray[np.int64], shape: Shape
     ) -> tuple[dict[str, Any], int]:
         """Returns the sections that follow from the postings, and the first id's term."""
-        id_tag = schema.fields[ID].tag(VALUES)
-        first_id = bisect_left(terms, id_tag, key=self._tags.__getitem__)
+        first_id = bisect_left(lexicon, schema.fields[ID].tag(VALUES), key=self._tags.__getitem__)
         ids = slice(first_id, first_id + len(self._order))
-        members, sources = self._sources(terms, ids)
-        starts, stems = np.asarray(sources.starts), np.asarray(sources.stems)
-        occurrences = self._occurrences(members, starts)
+        sources, listed, by_term = self._sources(lexicon, ids)
         fields = FieldRuns(schema, sources)
-        lengths = self._workers.submit(
-            fields.lengths, self._contents.forward, self._order, self._tags
-        )
-        own, of_stems, runs = np.empty(len(stems), np.uint32), np.empty(len(stems), np.uint32), []
-        spans = list(pairwise(_cuts(sources)))
+        lengths = self._workers.submit(fields.lengths, self._forward, self._order, self._tags)
+        occurrences = self._occurrences(sources.starts[len(sources.starts) - 1], by_term)
+        del self._forward, self._sizes, self._counted  # The file's pages can have their memory.
+        file.append("postings", b"")
+        records, runs = np.empty(len(lexicon), np.uint32), []
         encode = partial(self._encode, occurrences, sources, shape, fields)
-        for (first, end), (written, field_runs) in zip(
-            spans, _few_ahead(self._workers, encode, spans), strict=True
-        ):
-            base = file.append("postings", written.out)
-            own[first:end] = np.asarray(written.own) + base >> 2
-            of_stems[first:end] = np.asarray(written.stems) + base >> 2
-            runs.append(field_runs)
-        if not spans:
-            file.append("postings", b"")
-        by_term = np.empty(len(self._tags), np.uint32)
-        by_term[members[: len(own)]] = own
-        by_id = np.asarray(occurrences.packed)[starts[len(own)] : starts[-1]]
-        by_id = by_term[terms[ids]] = by_id >> occurrences.position_bits
-        records, ranked = by_term[terms], np.count_nonzero(stems != NO_STEM)
-        records[stems[:ranked]] = of_stems[:ranked]
+        for job in _few_ahead(self._workers, encode, pairwise(_cuts(sources))):
+            base = file.append("postings", job.out[: job.size])
+            self._outs.append(job.out)
+            by_term[listed[job.span]] = job.own + base >> 2
+            stems = np.asarray(sources.stems)[job.span]
+            records[stems[stems != NO_STEM]] = job.of_stems[stems != NO_STEM] + base >> 2
+            runs.append(job.field_runs)
+        self._buffers, self._outs = [], []
+        start = sources.starts[len(listed)]
+        by_id = np.asarray(occurrences.packed)[start : start + len(self._order)]
+        records[ids] = by_id = by_id >> occurrences.position_bits
+        stem_count = bisect_right(lexicon, STEMS, key=self._tags.__getitem__)
+        for others in slice(stem_count, ids.start), slice(ids.stop, None):
+            records[others] = by_term[lexicon[others]]
         ranks = np.empty(len(by_id), np.uint32)
         ranks[by_id] = np.arange(len(by_id), dtype=np.uint32)
-        sections = {
-            "records": records,
-            "ranks": ranks,
-            "rows": self._order[by_id].astype(np.uint32),
-        }
+        rows = self._order[by_id].astype(np.uint32)
+        sections = {"records": records, "ranks": ranks, "rows": rows}
         return sections | fields.sections([*runs, lengths.result()]), first_id
 
     def _encode(
@@ -253,22 +287,29 @@ class Inversion:
         shape: Shape,
         fields: FieldRuns,
         span: tuple[int, int],
-    ) -> tuple[Written, Any]:
+    ) -> _Job:
         first, end = span
         starts = np.asarray(every.starts[first : end + 1]) - every.starts[first]
         sources = Sources(starts, *(each[first:end] for each in every[1:]))
-        _widen(occurrences, every.starts[first], wide := np.empty(starts[-1], np.int64))
-        try:
-            scratch = self._scratches.pop()
-        except IndexError:
-            scratch = new_scratch(len(shape.lengths))
-        offsets, spare = np.zeros((2, end - first), np.int64), np.empty_like(wide)
-        size, room = NO_ROOM, 5 * len(wide) + 1024
+        buffers = _spare(self._buffers) or _Buffers(len(shape.lengths))
+        if len(buffers.wide) < starts[-1]:
+            buffers.wide, buffers.spare = np.empty((2, 2 * starts[-1]), np.int64)
+        _widen(occurrences, every.starts[first], wide := buffers.wide[: starts[-1]])
+        out, (own, of_stems) = _spare(self._outs), np.zeros((2, end - first), np.int64)
+        size, room = NO_ROOM, 20 * len(wide) + 4096
         while size == NO_ROOM:
-            out = np.empty(room := 4 * room, np.uint8)
-            size = write_records(wide, spare, sources, shape, scratch, Written(out, *offsets))
-        self._scratches.append(scratch)
-        return Written(out[:size], *offsets), fields.stems(wide, sources, spare)
+            out = out if out is not None and len(out) >= room else np.empty(2 * room, np.uint8)
+            written, room = Written(out, own, of_stems), 2 * len(out)
+            size = write_records(wide, buffers.spare, sources, shape, buffers.scratch, written)
+        runs = fields.stems(wide, sources, buffers.spare)
+        self._buffers.append(buffers)
+        return _Job(slice(first, end), out, size, own, of_stems, runs)
+
+
+def _spare(pool: list[Any]) -> Any:
+    """One of the pool's, or None. Other threads may take from it too."""
+    with suppress(IndexError):
+        return pool.pop()
 
 
 def _cuts(sources: Sources) -> list[int]:
