@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import salton
-from salton.indexing import inversion, pieces
+from salton.indexing import occurrences, pieces
 from salton.indexing.values import flat_values
 from salton.indexing.vocabulary import Vocabulary
 from salton.query.tree import Words
@@ -140,7 +140,7 @@ def test_positions_that_do_not_fit_beside_their_documents(monkeypatch):
             )
 
     whole = postings()
-    monkeypatch.setattr(inversion, "_PACKED_BITS", 9)
+    monkeypatch.setattr(occurrences, "_PACKED_BITS", 9)
     assert postings() == whole
 
 

@@ -12,15 +12,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from salton.indexing.clustering.contents import NO_STEM, Contents, Forward
+from salton.indexing.clustering.contents import NO_STEM, Contents
 from salton.indexing.field_stems import FieldRuns
-from salton.indexing.vocabulary import FIELD_START, MARKERS, STEP_BACK
-from salton.jit.arrays import lower_bound
-from salton.jit.bits import prefetch
-from salton.jit.compiler import entry, inline
-from salton.jit.spans import I64, U8, U16, U32, address_of
+from salton.indexing.occurrences import UNPLACED_BIT, Occurrences, count_tokens, scatter, widen
+from salton.indexing.vocabulary import MARKERS
+from salton.jit.compiler import entry
+from salton.jit.spans import I64, U8, U16, U32
 from salton.schema.fields import ID, STEMS, TAGS_PER_FIELD, UNPLACED, VALUES, WORDS, Schema
-from salton.segment.positions import DOCUMENT_SHIFT, POSITION_MASK, VALUE_GAP
 from salton.segment.records import (
     NO_ROOM,
     Shape,
@@ -33,87 +31,8 @@ from salton.storage.paged import PagedWriter
 
 _OCCURRENCES_AT_ONCE = 2**18
 _JOBS_AHEAD = 4
-_PACKED_BITS = 32
-_TOKENS_PER_LINE = 16
-# The top bit of a cursor says that its term's tokens take no position.
-_UNPLACED_BIT = 31
-_CURSOR_MASK = (1 << _UNPLACED_BIT) - 1
 _UNLISTED = _TERM_MASK = 0xFFFFFFFF
 _TERM_BITS = 32
-
-
-@entry
-def _count_tokens(forward: Forward, rows: I64, counts: U32) -> None:
-    for index in range(len(rows)):
-        for place in range(forward.starts[rows[index]], forward.starts[rows[index] + 1]):
-            counts[forward.tokens[place]] += 1
-
-
-class _Occurrences(NamedTuple):
-    """They are the largest thing in memory, so each is 32 bits: its document, then its position."""
-
-    packed: U32
-    position_bits: int
-    far: I64  # For each position that does not fit: its index in `packed`, then itself.
-
-
-@inline
-def _tokens_of(forward: Forward, rows: I64, index: int) -> U32:
-    row = rows[min(index, len(rows) - 1)]
-    return forward.tokens[forward.starts[row] : forward.starts[row + 1]]
-
-
-@entry
-def _scatter(forward: Forward, rows: I64, first: int, cursors: U32, out: _Occurrences) -> int:
-    """Append each token's occurrence to its term's, which so stay in ascending order.
-
-    Returns how many are far.
-    """
-    far = 0
-    for index in range(len(rows)):
-        # Rows, cursors and occurrences are all scattered in memory, and each leads to the next.
-        prefetch(address_of(forward.starts) + 4 * rows[min(index + 8, len(rows) - 1)])
-        tokens = _tokens_of(forward, rows, index + 4)
-        for place in range(0, len(tokens) + _TOKENS_PER_LINE, _TOKENS_PER_LINE):
-            prefetch(address_of(tokens) + 4 * place)
-        tokens = _tokens_of(forward, rows, index + 2)
-        for place in range(len(tokens)):
-            prefetch(address_of(cursors) + 4 * tokens[place])
-        tokens = _tokens_of(forward, rows, index + 1)
-        for place in range(len(tokens)):
-            prefetch(address_of(out.packed) + 4 * (cursors[tokens[place]] & _CURSOR_MASK))
-        tokens = _tokens_of(forward, rows, index)
-        document, position = (first + index) << out.position_bits, 0
-        for place in range(len(tokens)):
-            token = tokens[place]
-            if token >= MARKERS:
-                assert position <= POSITION_MASK
-                cursor, placed = (
-                    cursors[token] & _CURSOR_MASK,
-                    (cursors[token] >> _UNPLACED_BIT) - 1,
-                )
-                low = position & placed
-                if low >> out.position_bits:
-                    out.far[far], far, low = cursor << DOCUMENT_SHIFT | low, far + 1, 0
-                cursors[token] += 1
-                out.packed[cursor], position = document | low, position - placed
-            elif token == STEP_BACK:
-                position -= 1
-            else:
-                position = 0 if token == FIELD_START else position + VALUE_GAP
-    return far
-
-
-@entry
-def _widen(occurrences: _Occurrences, start: int, out: I64) -> None:
-    """Unpack those from `start` on, as records.py takes them. `far` must be in order."""
-    bits, far = occurrences.position_bits, occurrences.far
-    for index in range(len(out)):
-        packed = occurrences.packed[start + index]
-        out[index] = packed >> bits << DOCUMENT_SHIFT | packed & (1 << bits) - 1
-    end = lower_bound(far, 0, start + len(out) << DOCUMENT_SHIFT)
-    for index in range(lower_bound(far, 0, start << DOCUMENT_SHIFT), end):
-        out[(far[index] >> DOCUMENT_SHIFT) - start] |= far[index] & POSITION_MASK
 
 
 class _Terms(NamedTuple):
@@ -135,7 +54,7 @@ def _list_sources(given: I64, terms: _Terms, sources: Sources, listed: U32, coun
             tag = sources.tags[count] = terms.tags[term]
             # Spellings have a tag below the fields', and take positions as words do.
             is_unplaced = tag >= TAGS_PER_FIELD and tag & TAGS_PER_FIELD - 1 != WORDS
-            terms.cursors[term] = sources.starts[count] | is_unplaced << _UNPLACED_BIT
+            terms.cursors[term] = sources.starts[count] | is_unplaced << UNPLACED_BIT
             sources.starts[count + 1] = sources.starts[count] + terms.sizes[term]
             sources.counted[count], listed[count] = terms.counted[term], term
             sources.weights[count], count = terms.weights[term], count + 1
@@ -174,10 +93,11 @@ class Inversion:
         self._order, self._tags = order, tags
         self._stand_ins, self._stood_for = stand_ins
         self._workers: Executor = contents.workers
-        # Each thread takes a run of documents, and its own slice of every term's occurrences.
         self._parts = np.array_split(order, parts)
-        self._counts = list(self._workers.map(self._count, self._parts))
-        self._counted = self._counts.pop()
+        self._counts = list(self._workers.map(partial(count_tokens, self._forward), self._parts))
+        self._counted = (
+            self._counts.pop()
+        )  # No cursor follows the last part, so it can hold the sums.
         for counts in self._counts:
             self._counted += counts
         self._counted[:MARKERS] = 0
@@ -189,11 +109,6 @@ class Inversion:
         self._stems = stems[self._ranked]
         self._buffers: list[_Buffers] = []
         self._outs: list[NDArray[np.uint8]] = []
-
-    def _count(self, rows: NDArray[np.int64]) -> NDArray[np.uint32]:
-        counts = np.zeros(len(self._tags), np.uint32)
-        _count_tokens(self._forward, np.sort(rows), counts)
-        return counts
 
     def occurring(self, terms: NDArray[np.int64]) -> NDArray[np.int64]:
         """Those of `terms` that belong in the lexicon. UNPLACED ones only count for their stems."""
@@ -230,21 +145,12 @@ class Inversion:
         own = Sources(sources.starts, *(column[:count] for column in sources[1:]))
         return own, listed[:count], cursors
 
-    def _occurrences(self, size: int, first_cursors: NDArray[np.uint32]) -> _Occurrences:
-        cursors = [first_cursors]
-        while self._counts:
-            cursors.append(np.add(self._counts[0], cursors[-1], out=self._counts.pop(0)))
-        firsts = np.cumsum([0, *map(len, self._parts)]).tolist()
-        packed, bits = np.empty(size, np.uint32), _PACKED_BITS - len(self._order).bit_length()
-
-        def scatter(part: int) -> NDArray[np.int64]:
-            far = np.empty(size, np.int64)  # Pages that are not written cost nothing.
-            own = self._parts[part], firsts[part], cursors[part]
-            return far[: _scatter(self._forward, *own, _Occurrences(packed, bits, far))]
-
-        far = np.concatenate(list(self._workers.map(scatter, range(len(self._parts)))))
-        far.sort()
-        return _Occurrences(packed, bits, far)
+    def _occurrences(self, size: int, first_cursors: NDArray[np.uint32]) -> Occurrences:
+        """A term's occurrences in one part of the documents follow those in the part before."""
+        cursors = [first_cursors, *self._counts]
+        for earlier, later in pairwise(cursors):
+            later += earlier
+        return scatter(self._forward, self._parts, cursors, size, self._workers)
 
     def write(
         self, file: PagedWriter, schema: Schema, lexicon: NDArray[np.int64], shape: Shape
@@ -256,7 +162,7 @@ class Inversion:
         fields = FieldRuns(schema, sources)
         lengths = self._workers.submit(fields.lengths, self._forward, self._order, self._tags)
         occurrences = self._occurrences(sources.starts[len(sources.starts) - 1], by_term)
-        del self._forward, self._sizes, self._counted  # The file's pages can have their memory.
+        del self._forward, self._counts, self._sizes, self._counted  # To lower the peak.
         file.append("postings", b"")
         records, runs = np.empty(len(lexicon), np.uint32), []
         encode = partial(self._encode, occurrences, sources, shape, fields)
@@ -282,7 +188,7 @@ class Inversion:
 
     def _encode(
         self,
-        occurrences: _Occurrences,
+        occurrences: Occurrences,
         every: Sources,
         shape: Shape,
         fields: FieldRuns,
@@ -294,7 +200,7 @@ class Inversion:
         buffers = _spare(self._buffers) or _Buffers(len(shape.lengths))
         if len(buffers.wide) < starts[-1]:
             buffers.wide, buffers.spare = np.empty((2, 2 * starts[-1]), np.int64)
-        _widen(occurrences, every.starts[first], wide := buffers.wide[: starts[-1]])
+        widen(occurrences, every.starts[first], wide := buffers.wide[: starts[-1]])
         out, (own, of_stems) = _spare(self._outs), np.zeros((2, end - first), np.int64)
         size, room = NO_ROOM, 20 * len(wide) + 4096
         while size == NO_ROOM:
