@@ -114,7 +114,7 @@ class Inversion:
         """Those of `terms` that belong in the lexicon. UNPLACED ones only count for their stems."""
         kept = (self._sizes > 0) & (self._tags & TAGS_PER_FIELD - 1 != UNPLACED)
         kept[self._stems] = True
-        return terms[kept[terms]]
+        return np.compress(kept[terms], terms)
 
     def _sources(
         self, lexicon: NDArray[np.int64], ids: slice

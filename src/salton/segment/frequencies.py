@@ -79,14 +79,18 @@ def write_word_ranks(ranks: U16, bitmap: I64) -> None:
 def find_impacts(postings: U32, lengths: U32, norms: tuple[float, float], room: Impacts) -> Impacts:
     """`room` has the frequencies already."""
     frequencies, impacts, coarse = room
-    count = 0
+    (base, slope), count = norms, 0
+    # Three loops, so that the misses of the first overlap and the second takes vectors.
     for posting in range(len(postings)):
-        norm = norms[0] + norms[1] * lengths[postings[posting]]
+        coarse[posting] = lengths[postings[posting]]
+    for posting in range(len(postings)):
+        norm = base + slope * coarse[posting]
         impact = impacts[posting] = impact_of(frequencies[posting], norm)
-        if is_coarse(impact, norm):
+        coarse[posting] = is_coarse(impact, norm)
+        assert coarse[posting] or frequency_of(impact, norm) == frequencies[posting]
+    for posting in range(len(postings)):
+        if coarse[posting]:
             coarse[count], count = posting, count + 1
-        else:
-            assert frequency_of(impact, norm) == frequencies[posting]
     return Impacts(frequencies, impacts[: len(postings)], coarse[:count])
 
 
