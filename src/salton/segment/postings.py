@@ -211,6 +211,32 @@ def listed_documents(segment: Handle, record: TermRecord, arena: I64) -> U32:
     return listed[: record.size]
 
 
+@kernel
+def count_within(segment: Handle, term: int, within: I64, arena: I64) -> int:
+    """An empty `within` stands for all documents."""
+    mark, record, count = arena[0], open_term(segment, term), 0
+    if not len(within):
+        return record.size
+    if record.bitmap:
+        bitmap = bitmap_at(segment.address + record.bitmap, segment.documents)
+        spend(arena, len(bitmap))
+        for word in range(len(bitmap)):
+            count += count_bits(bitmap[word] & within[word])
+    else:
+        listed = listed_documents(segment, record, arena)
+        for index in range(len(listed)):
+            count += bit_at(within, listed[index])
+    arena[0] = mark
+    return count
+
+
+@inline
+def allowed_part(segment: Handle, members: I64) -> I64:
+    """A segment's part of a set, or without one its live documents. Empty stands for all."""
+    address = address_of(members) + 8 * segment.first_word if len(members) else segment.live
+    return bitmap_at(address, segment.documents if address else 0)
+
+
 @inline
 def seek(listed: U32, start: int, document: int) -> int:
     """The first posting from `start` on whose document is not before `document`."""

@@ -5,22 +5,50 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from salton.jit.arena import reset, take
+from salton.jit.arena import reset, spend, take
 from salton.jit.arrays import fill
-from salton.jit.bits import LINE_WORDS
-from salton.jit.compiler import entry, kernel
-from salton.jit.spans import I64, U8, Records, address_of
+from salton.jit.bits import LINE_WORDS, count_bits
+from salton.jit.compiler import entry, inline, kernel
+from salton.jit.spans import I64, U8, U32, Records
 from salton.search.boolean.plan import NOTHING
 from salton.segment.handle import Handle, lines_for
 from salton.segment.lexicon import KEY_PADDING, MISSING, find_term
 from salton.segment.lookup import keys_at
 from salton.segment.numbering import local_of, reference, segment_of
-from salton.segment.postings import bit_at, bitmap_at, listed_documents, open_term, set_bit
+from salton.segment.postings import (
+    allowed_part,
+    bit_at,
+    bitmap_at,
+    count_within,
+    listed_documents,
+    open_term,
+    set_bit,
+)
 from salton.segment.reader import Bitmap, Snapshot
 
 # References to terms.
 Terms = NDArray[np.int64]
 _FIRST_TAG = 0
+
+
+@inline
+def _add_bitmap(bitmap: I64, allowed: I64, seen: I64) -> int:
+    """Returns how many allowed documents are new to `seen`, as `_add_list` does."""
+    count = 0
+    for word in range(len(bitmap)):
+        count += count_bits(bitmap[word] & ~seen[word] & (allowed[word] if len(allowed) else -1))
+        seen[word] |= bitmap[word]
+    return count
+
+
+@inline
+def _add_list(listed: U32, allowed: I64, seen: I64) -> int:
+    count = 0
+    for place in range(len(listed)):
+        if not len(allowed) or bit_at(allowed, listed[place]):
+            count += 1 - bit_at(seen, listed[place])
+            set_bit(seen, listed[place])
+    return count
 
 
 @kernel
@@ -32,18 +60,24 @@ def _documents_with(
     for index in range(len(tags)):
         terms[found] = find_term(segment, tags[index], key)
         found += terms[found] != MISSING
-    if found == 1 and not len(allowed):
-        return open_term(segment, terms[0]).size
-    count, mark = 0, arena[0]
-    for index in range(2 * found):  # One pass to count, and one to clear `seen`.
-        listed = listed_documents(segment, open_term(segment, terms[index % found]), arena)
+    if found == 1:
+        return count_within(segment, terms[0], allowed, arena)
+    count, mark, has_bitmap = 0, arena[0], False
+    for index in range(found):
+        record = open_term(segment, terms[index])
+        if record.bitmap:
+            bitmap = bitmap_at(segment.address + record.bitmap, segment.documents)
+            count, has_bitmap = count + _add_bitmap(bitmap, allowed, seen), True
+            spend(arena, len(bitmap))
+        else:
+            count += _add_list(listed_documents(segment, record, arena), allowed, seen)
+            arena[0] = mark
+    if has_bitmap:
+        fill(seen, 0)
+    for index in range(0 if has_bitmap else found):
+        listed = listed_documents(segment, open_term(segment, terms[index]), arena)
         for place in range(len(listed)):
-            document = listed[place]
-            if index >= found:
-                seen[document >> 6] = 0
-            elif not len(allowed) or bit_at(allowed, document):
-                count += 1 - bit_at(seen, document)
-                set_bit(seen, document)
+            seen[listed[place] >> 6] = 0
         arena[0] = mark
     return count
 
@@ -56,8 +90,7 @@ def _count_documents(
     for place in range(len(segments)):
         reset(arena)
         segment = segments[place]
-        address = address_of(only) + 8 * segment.first_word if len(only) else segment.live
-        allowed = bitmap_at(address, segment.documents if address else 0)
+        allowed = allowed_part(segment, only)
         seen = take(arena, LINE_WORDS * lines_for(segment.documents), np.int64)
         fill(seen, 0)
         mark = arena[0]

@@ -41,7 +41,7 @@ from salton.segment.handle import Handle
 from salton.segment.lexicon import MISSING, find_term
 from salton.segment.numbering import reference
 from salton.segment.parts import identifier_of
-from salton.segment.postings import bit_at, bitmap_at, listed_documents, open_term
+from salton.segment.postings import bit_at, count_within
 from salton.segment.reader import Snapshot
 
 # A row of `list_variants`: a way, a number of documents, and the terms that it led to.
@@ -184,25 +184,6 @@ def count_up_to(
             if (asked.required & ~asked.quoted) >> word & 1 and counts[word] < enough:
                 counts[word] += _count_word(segment, ways, word, wall, enough, arena)
     return 0
-
-
-@kernel
-def count_within(segment: Handle, term: int, within: I64, arena: I64) -> int:
-    """An empty `within` stands for all documents."""
-    mark, record, count = arena[0], open_term(segment, term), 0
-    if not len(within):
-        return record.size
-    if record.bitmap:
-        bitmap = bitmap_at(segment.address + record.bitmap, segment.documents)
-        spend(arena, len(bitmap))
-        for word in range(len(bitmap)):
-            count += count_bits(bitmap[word] & within[word])
-    else:
-        listed = listed_documents(segment, record, arena)
-        for index in range(len(listed)):
-            count += bit_at(within, listed[index])
-    arena[0] = mark
-    return count
 
 
 @inline

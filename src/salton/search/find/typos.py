@@ -18,12 +18,13 @@ from salton.search.boolean.edits import characters_of
 from salton.search.boolean.expansion import Expansion, expanded_terms
 from salton.search.boolean.wordlists import commonest
 from salton.search.find.marking import visible
-from salton.search.find.surveying import count_within, filled
+from salton.search.find.surveying import filled
 from salton.search.find.tries import Trie, ends_word, is_leaf, trie_in, tries_of
 from salton.segment.handle import Handle
 from salton.segment.lexicon import key_of
 from salton.segment.lookup import keys_at
 from salton.segment.numbering import local_of, reference, segment_of
+from salton.segment.postings import count_within
 from salton.segment.reader import Bitmap, Snapshot
 
 _ROW = 3

@@ -10,11 +10,10 @@ import numpy as np
 from salton.api.tools.browse.reading import drawn, fields_and_texts, hits_of, spelled
 from salton.api.tools.browse.sample import Integers
 from salton.errors import QueryError
-from salton.jit.arena import reset, spend, take
+from salton.jit.arena import reset, take
 from salton.jit.arrays import fill
-from salton.jit.bits import count_bits
 from salton.jit.compiler import entry, inline
-from salton.jit.spans import I64, Records, address_of
+from salton.jit.spans import I64, Records
 from salton.query.checks import whole_number
 from salton.query.filters import Where
 from salton.schema.analysis.words import is_unspaced, ranked_words
@@ -31,7 +30,10 @@ from salton.segment.handle import Handle
 from salton.segment.lexicon import MISSING, find_term, key_of
 from salton.segment.lookup import keys_at
 from salton.segment.numbering import reference
-from salton.segment.postings import bit_at, bitmap_at, listed_documents, open_term
+from salton.segment.postings import (
+    allowed_part,
+    count_within,
+)
 from salton.segment.reader import Bitmap, Snapshot, count_of
 
 # Reading a word of a stored document takes about as long as passing over this many in postings.
@@ -58,23 +60,7 @@ class _Counted(NamedTuple):
 
 @inline
 def _count_among(segment: Handle, term: int, among: I64, arena: I64) -> int:
-    """How many documents of a set have a term. An empty set stands for the live ones."""
-    record, mark, count = open_term(segment, term), arena[0], 0
-    address = address_of(among) + 8 * segment.first_word if len(among) else segment.live
-    if not address:
-        return record.size
-    own = bitmap_at(address, segment.documents)
-    if record.bitmap:
-        bitmap = bitmap_at(segment.address + record.bitmap, segment.documents)
-        spend(arena, len(bitmap))
-        for word in range(len(bitmap)):
-            count += count_bits(bitmap[word] & own[word])
-    else:
-        listed = listed_documents(segment, record, arena)
-        for index in range(len(listed)):
-            count += bit_at(own, listed[index])
-    arena[0] = mark
-    return count
+    return count_within(segment, term, allowed_part(segment, among), arena)
 
 
 @entry
