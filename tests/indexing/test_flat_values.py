@@ -11,7 +11,8 @@ from salton.indexing.values import flat_values, number_keys
 from salton.indexing.vocabulary import Vocabulary
 from salton.ingest.identity import SeenHashes
 from salton.jit.threads import Inline
-from salton.schema.fields import TAGS_PER_FIELD, VALUES
+from salton.schema.analysis.pieces import pieces_of
+from salton.schema.fields import TAGS_PER_FIELD, VALUES, WORDS
 from salton.schema.keys import number_key
 
 
@@ -63,3 +64,12 @@ def test_dates_are_stored_as_dates_and_given_documents_stay_as_they_were():
         assert [index.get(id) for id in (1, 2, 3)] == documents
         assert documents[0]["on"] is day
         assert index.match(where={"on": day}).ids == [1]
+
+
+def test_long_texts_are_cut_as_the_analyser_cuts_them():
+    random, vocabulary = Random(0), Vocabulary()
+    parts = [*"aaAIT  ..,,'-_)]+#0125é’", "abc", "2020"]
+    texts = ["".join(random.choices(parts, k=random.randrange(300))) for _ in range(500)]
+    terms, starts = vocabulary.tokenise(flat_values(texts, [TAGS_PER_FIELD + WORDS] * len(texts)))
+    found = [vocabulary.words(own.astype(int)) for own in np.split(terms, starts[1:-1])]
+    assert found == list(map(pieces_of, texts))

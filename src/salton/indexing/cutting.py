@@ -1,78 +1,69 @@
 """Cuts text into pieces, by the rules of `schema/analysis/pieces.py`."""
 
-from salton.jit.bits import LANES, at_least, lowest_bit, shift_right
+from salton.jit.bits import LANES, add_where, at_least, lowest_bit, shift_right
 from salton.jit.compiler import inline, kernel
+from salton.jit.lanes import equal_to
 from salton.jit.spans import I64, U8, U16, U32
 from salton.schema.fields import TAGS_PER_FIELD, WORDS
 from salton.segment.postings import list_bits
 
-_SPACE, _HYPHEN, _DOT, _COMMA, _APOSTROPHE, _PARENTHESIS, _BRACKET = b" -.,')]"
-
-
-@inline
-def _is_digit(byte: int) -> bool:
-    return (byte - 48) & 0xFF < 10
-
-
-@inline
-def _is_letter(byte: int) -> bool:
-    return ((byte | 32) - 97) & 0xFF < 26
+_SPACE, _HYPHEN, _DOT, _COMMA, _APOSTROPHE, _PARENTHESIS, _BRACKET, _HASH, _PLUS = b" -.,')]#+"
+_ZERO, _CAPITAL_A, _SMALL_A = b"0Aa"
+# A byte's fate depends on so many neighbours at most, on either side.
+_REACH = 3
+_STEP = LANES - 2 * _REACH
+_SETTLED = (1 << LANES - _REACH) - 1
 
 
 @inline
 def is_alphanumeric(byte: int) -> bool:
-    return _is_digit(byte) | _is_letter(byte)
+    return ((byte - _ZERO) & 0xFF < 10) | (((byte | 32) - _SMALL_A) & 0xFF < 26)
 
 
 @inline
-def _is_inside(byte: int) -> bool:
-    return is_alphanumeric(byte) | (byte >= 128)
+def _among(text: U8, start: int, lowest: int, count: int) -> int:
+    return at_least(text, start, lowest) & ~at_least(text, start, lowest + count)
 
 
 @inline
-def _byte_at(text: U8, place: int) -> int:
-    return text[place] if place >= 0 else 0
+def _initials_and_signs(text: U8, start: int) -> tuple[int, int]:
+    """Of 64 bytes: the capitals to lower, and the dots, commas and apostrophes to keep.
 
+    Each name is a bit for each byte. `x << 1` says that the byte before is an x.
+    """
+    capital, small = _among(text, start, _CAPITAL_A, 26), _among(text, start, _SMALL_A, 26)
+    digit, high = _among(text, start, _ZERO, 10), at_least(text, start, 128)
+    space, dot = equal_to(text, start, _SPACE), equal_to(text, start, _DOT)
+    apostrophe, letter = equal_to(text, start, _APOSTROPHE), capital | small
+    plain = letter | digit
+    inside = plain | high
 
-@inline
-def _cut_byte(text: U8, place: int) -> int:
-    """What a capital, a dot, a comma or an apostrophe becomes where it stands."""
-    byte, before, after = text[place], _byte_at(text, place - 1), text[place + 1]
-    second, third = _byte_at(text, place - 2), _byte_at(text, place - 3)
-    if _is_letter(byte):
-        follows_word = ((before == _SPACE) | (before == _HYPHEN)) & _is_inside(second)
-        starts = ((after - 97) & 0xFF < 26) | ((after == _SPACE) & (not follows_word))
-        return byte | 32 * (starts & (not _is_inside(before)) & (before != _APOSTROPHE))
-    is_kept = _is_inside(before) & _is_inside(after)
-    if byte == _COMMA:
-        is_kept &= not (_is_letter(before) | _is_letter(after))
-    elif byte == _DOT:
-        is_long = is_alphanumeric(before) & is_alphanumeric(second) & is_alphanumeric(third)
-        is_next_long = is_alphanumeric(text[place + 2]) & is_alphanumeric(text[place + 3])
-        is_kept &= (after >= 128) | (not (is_long | is_next_long))
-        closes = (before == _DOT) | (before == _PARENTHESIS) | (before == _BRACKET)
-        is_kept |= _is_digit(after) & (not (_is_letter(before) | closes))
-    return byte * is_kept
+    follows_word = (space | equal_to(text, start, _HYPHEN)) << 1 & inside << 2
+    initials = capital & (small >> 1 | space >> 1 & ~follows_word) & ~((inside | apostrophe) << 1)
+
+    between = inside << 1 & inside >> 1
+    is_beside_long = plain << 1 & plain << 2 & plain << 3 | plain >> 2 & plain >> 3
+    closing = dot | equal_to(text, start, _PARENTHESIS) | equal_to(text, start, _BRACKET)
+    dots = between & (high >> 1 | ~is_beside_long) | digit >> 1 & ~((letter | closing) << 1)
+    commas = equal_to(text, start, _COMMA) & between & ~(letter << 1 | letter >> 1)
+    return initials, dot & dots | commas | apostrophe & between
 
 
 @kernel
 def fold_ascii(text: U8, folded: U8) -> None:
-    """Lower initials, and zero what separates pieces.
-
-    The first loop is arithmetic, so that it vectorises. It flags the few bytes whose neighbours
-    decide, with the highest value, which UTF-8 does not use.
-    """
+    """Lower initials, and zero what separates pieces. The text must end in padding."""
     for place in range(len(text)):
         byte = text[place]
-        is_kept = _is_inside(byte) | (byte == 35) | (byte == 43)
-        is_sign = (byte == _DOT) | (byte == _COMMA) | (byte == _APOSTROPHE)
-        folded[place] = 0xFF if is_sign | ((byte - 65) & 0xFF < 26) else byte if is_kept else 0
-    for block in range(0, len(text) - LANES, LANES):
-        flagged = at_least(folded, block, 0xFF)
-        while flagged:
-            place = block + lowest_bit(flagged)
-            flagged &= flagged - 1
-            folded[place] = _cut_byte(text, place)
+        is_kept = is_alphanumeric(byte) | (byte >= 128) | (byte == _HASH) | (byte == _PLUS)
+        folded[place] = byte if is_kept else 0
+    settled = _SETTLED
+    for start in range(0, len(text) - LANES, _STEP):
+        initials, signs = _initials_and_signs(text, start)
+        add_where(folded, start, initials & settled, _SMALL_A - _CAPITAL_A)
+        signs, settled = signs & settled, _SETTLED & -1 << _REACH
+        while signs:
+            place, signs = start + lowest_bit(signs), signs & signs - 1
+            folded[place] = text[place]
 
 
 @kernel

@@ -23,7 +23,7 @@ class Table(NamedTuple):
     keys: U8
     starts: U32
     tags: U16
-    slots: I64  # 0, or a term under its hash. There are twice as many as there is room for terms.
+    slots: I64  # 0, or a term under its hash.
     used: I64
 
 
@@ -47,17 +47,22 @@ def is_full(table: Table) -> bool:
 
 
 @inline
-def _second_word(key: U8) -> int:
-    """As `key_word`, for a key of any size, and without a branch."""
-    spare_bits = 32 - 4 * max(min(len(key) - 8, 8), 0)
-    word = eight_bytes(span_at(address_of(key), 16, np.uint8), 8)
-    return word & shift_right(shift_right(-1, spare_bits), spare_bits)
+def _lead(key: U8) -> U8:
+    """Sixteen bytes, whatever the key's size: most keys fit, and no size is branched on."""
+    return span_at(address_of(key), 16, np.uint8)
+
+
+@inline
+def _mask(size: int) -> int:
+    """For the first `size` bytes of a word."""
+    return shift_right(-1, 64 - 8 * min(size, 8) & 63) & -size >> 63
 
 
 @inline
 def _hash(tag: int, key: U8) -> int:
     """32 bits. One key has another hash under each tag, so tags are never compared."""
-    mixed, start = key_word(key, 0) * _MIXER ^ (_second_word(key) + len(key)) * _SECOND_MIXER, 16
+    mixed, start = (eight_bytes(_lead(key), 0) & _mask(len(key))) * _MIXER, 16
+    mixed ^= ((eight_bytes(_lead(key), 8) & _mask(len(key) - 8)) + len(key)) * _SECOND_MIXER
     while start < len(key):
         mixed, start = (mixed ^ shift_right(mixed, 32) ^ key_word(key, start)) * _MIXER, start + 8
     return shift_right((mixed ^ shift_right(mixed, 32)) * _MIXER, 32) + tag * _TAG_MIXER & _LOW_HALF
@@ -70,8 +75,10 @@ def _home(slots: I64, hashed: int) -> int:
 
 @inline
 def _are_equal(left: U8, right: U8) -> bool:
-    different = len(left) ^ len(right) | key_word(left, 0) ^ key_word(right, 0)
-    different, start = different | _second_word(left) ^ _second_word(right), 16
+    first, second = _lead(left), _lead(right)
+    different = (eight_bytes(first, 0) ^ eight_bytes(second, 0)) & _mask(len(right))
+    different |= (eight_bytes(first, 8) ^ eight_bytes(second, 8)) & _mask(len(right) - 8)
+    different, start = different | len(left) ^ len(right), 16
     while start < len(right) and not different:
         different, start = key_word(left, start) ^ key_word(right, start), start + 8
     return not different

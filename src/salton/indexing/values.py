@@ -11,7 +11,7 @@ from salton.jit.bits import eight_bytes, shift_right, swap_bytes
 from salton.jit.compiler import entry
 from salton.jit.spans import I64, U8
 from salton.schema.keys import LONG_TEXT
-from salton.segment.lexicon import KEY_PADDING, copy_key
+from salton.segment.lexicon import KEY_PADDING
 from salton.segment.stored import encode_plain
 
 # Kernels read 64 bytes at a time.
@@ -56,7 +56,10 @@ def _unpack(column: U8, longest: int, text: U8, starts: I64) -> None:
             size = shift_right(swap_bytes(eight_bytes(column, place)), 64 - 8 * width)
             place += width
         if size <= longest:
-            end = copy_key(text, starts[value], column[place : place + size])
+            end = starts[value] + size
+            source, target = column[place : place + size], text[starts[value] : end]
+            for index in range(size):
+                target[index] = source[index]
         else:
             text[starts[value]], end = _LONG_TEXT, starts[value] + 1
         text[end], starts[value + 1], place = 0, end + 1, place + size

@@ -48,7 +48,7 @@ MARKERS = 3
 # Neither markers nor the stand-ins of forward.py get into the lexicon.
 SCRATCH_TAG = 2
 _CAPITAL, _UNUSUAL = 1, 2
-_LARGE = 2**20
+_LARGE = 2**19
 
 
 @inline
@@ -137,11 +137,11 @@ def _grown(array: NDArray[Any], used: int, size: int) -> NDArray[Any]:
 
 class Vocabulary:
     def __init__(self) -> None:
-        capacity = 256
+        capacity = 384  # The hash table stays three quarters full at most.
         self._keys = np.zeros(0, np.uint8)
         self._starts = np.zeros(capacity + 1, np.uint32)
         self._tags = np.full(capacity, SCRATCH_TAG, np.uint16)
-        self._slots = np.zeros(2 * capacity, np.int64)
+        self._slots = np.zeros(capacity * 4 // 3, np.int64)
         self._count = np.array([MARKERS])
 
     def __len__(self) -> int:
@@ -175,7 +175,7 @@ class Vocabulary:
             capacity = len(self._tags) * (4 if len(self._tags) < _LARGE else 2)
             self._starts = _grown(self._starts, len(self) + 1, capacity + 1)
             self._tags = _grown(self._tags, len(self), capacity)
-            self._slots = moved_slots(self._slots, 2 * capacity)
+            self._slots = moved_slots(self._slots, capacity * 4 // 3)
 
     def number(self, words: Sequence[str | bytes], tags: Any) -> NDArray[np.uint32]:
         """The terms of analysed words. The cut at separators leaves each of them whole."""
@@ -216,8 +216,8 @@ class Vocabulary:
 
     def sorted_terms(self, workers: Executor) -> NDArray[np.int64]:
         """Those that the lexicon may list, by tag and key."""
-        terms: NDArray[np.int64] = np.argsort(self.tags, kind="stable")
-        terms = terms[self.tags[terms] != SCRATCH_TAG]
+        terms = np.argsort(self.tags, kind="stable")
+        terms = np.compress(self.tags[terms] != SCRATCH_TAG, terms)
         ends = np.flatnonzero(np.diff(self.tags[terms])) + 1
 
         def sort(part: NDArray[np.int64]) -> None:
