@@ -16,7 +16,7 @@ from salton.schema.fields import TAGS_PER_FIELD, VALUES, WORDS
 from salton.schema.keys import number_key
 
 
-@pytest.mark.parametrize("count", [0, 14, 15, 16, 2**16 - 2, 2**16 - 1])
+@pytest.mark.parametrize("count", [0, 15, 16, 2**16 - 1, 2**16])
 def test_values_of_every_size_keep_their_bytes(count):
     sizes = [0, 1, 31, 32, 255, 256, 2**16 - 1, 2**16]
     items = [*(letter * size for size in sizes for letter in ("a", b"\0")), *["é"] * count][:count]

@@ -78,7 +78,13 @@ def test_codes_mean_what_the_format_says():
     text = prose(random, "ab\0\xff")
     documents = [text(random.randrange(30)).encode("latin-1") for _ in range(500)]
     encoder = writer.train(b"".join(documents), 3)
-    coded = writer._Coded(writer.Encoded.of(documents), encoder, writer.FIRST_TABLE)
+    coded = writer._Coded(
+        writer.Encoded(
+            memoryview(b"".join(documents) + bytes(16)), np.array(list(map(len, documents)))
+        ),
+        encoder,
+        writer.FIRST_TABLE,
+    )
     table = [
         bytes(row[: row[-1]]) for row in encoder.symbols.view(np.uint8).reshape(-1, SYMBOL_BYTES)
     ]

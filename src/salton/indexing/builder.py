@@ -1,6 +1,5 @@
 """Builds one segment. While Python reads a batch, threads tokenise and compress the one before."""
 
-import re
 from collections import deque
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import Any
@@ -15,11 +14,9 @@ from salton.indexing.inversion import Inversion
 from salton.indexing.memory import make_room, release_freed_memory
 from salton.indexing.parts import sorted_runs
 from salton.indexing.pieces import tag_weights
-from salton.indexing.values import Values
 from salton.indexing.vectors.writing import VectorWriter
 from salton.indexing.vocabulary import Vocabulary
 from salton.jit.threads import Inline, cores, workers
-from salton.schema.analysis.words import count_unspaced
 from salton.schema.bm25 import DEFAULT_B, DEFAULT_K1, norms_for
 from salton.schema.fields import DEFAULT_CLUSTER_SIZE, ID, SPELLINGS, VALUES, Schema
 from salton.segment.lexicon import fill_slots
@@ -30,24 +27,12 @@ from salton.storage.paged import PagedWriter
 
 # Peak bytes of memory while a segment is finished.
 _TOKEN_COST, _TERM_COST, _KEY_BYTE_COST, _ROW_COST = 10, 100, 3, 60
-# A character of Thai or Korean is a word and half of two pairs, which the tokeniser does not see.
-_UNSPACED_COST = 70
-_CUT_BY_KERNEL = re.compile("[\u3041-\u30fc\u4e00-\u9fff]+")
-_SAMPLES, _SAMPLE_BYTES = 64, 256
 _WORTH_THREADS = 2**18
 _WORTH_TIDYING = 2**21
 _MOST_THREADS = 4
 # So many batches may wait for the store, which stalls while it learns a table.
 _BATCHES_AHEAD = 3
 _SLOTS_PER_TERM = 1.3
-
-
-def _estimate_unspaced(values: Values) -> int:
-    text = memoryview(values.text)  # type: ignore[arg-type]
-    starts = range(0, len(text), max(len(text) // _SAMPLES, _SAMPLE_BYTES))
-    sample = b"".join(text[start : start + _SAMPLE_BYTES] for start in starts)
-    unseen = _CUT_BY_KERNEL.sub("", sample.decode(errors="ignore"))
-    return count_unspaced(unseen) * len(text) // len(sample)
 
 
 class SegmentBuilder:
@@ -59,8 +44,7 @@ class SegmentBuilder:
         self._forward = ForwardBuilder(self._vocabulary, schema)
         self._vectors = VectorWriter()
         self._row_after = np.zeros(0, np.uint32)  # By the term of an id: 1 + its row, or 0.
-        self._rows = self._live_rows = self._unspaced = 0
-        self._footprint = 0
+        self._rows = self._live_rows = self._footprint = 0
         self._threads = ThreadPoolExecutor(2, "salton")
         self._store_thread = ThreadPoolExecutor(1, "salton")
         self._storing: deque[Future[None]] = deque()
@@ -75,7 +59,7 @@ class SegmentBuilder:
 
     def _measure(self) -> None:
         terms = len(self._vocabulary) * _TERM_COST + self._vocabulary.key_bytes * _KEY_BYTE_COST
-        tokens = self._forward.token_count * _TOKEN_COST + self._unspaced * _UNSPACED_COST
+        tokens = self._forward.token_count * _TOKEN_COST
         self._footprint = tokens + terms + self._rows * _ROW_COST + self._vectors.footprint
 
     def add(self, columns: Columns) -> None:
@@ -84,7 +68,6 @@ class SegmentBuilder:
             values, encoded = columns.values(), columns.for_store()
         self._vectors.add(columns.vectors, self._rows)
         np.add(values.rows, self._rows, out=values.rows)
-        self._unspaced += _estimate_unspaced(values)
         is_large = len(values.text) > _WORTH_THREADS
         self._wait_for_store(_BATCHES_AHEAD * is_large)
         storing = self._store_thread if is_large else Inline()
@@ -146,12 +129,12 @@ class SegmentBuilder:
         threads = min(cores(), _MOST_THREADS) if is_large else 1
         if threads == 1:
             self._wait_for_store()
-        storing = self._store_thread if threads > 1 else Inline()
+        storing, sorting = (self._store_thread, self._threads) if threads > 1 else (Inline(),) * 2
         store_facts = storing.submit(self._store.finish)
         with workers(threads) as pool:
             vocabulary = self._vocabulary
             contents, stand_ins = self._contents(pool)
-            terms = vocabulary.sorted_terms(pool)
+            sorted_terms = sorting.submit(vocabulary.sorted_terms, Inline())
             order, chosen_size, optimized = arrange(contents)
             cluster_size = self._schema.cluster_size or chosen_size or DEFAULT_CLUSTER_SIZE
             lengths = contents.lengths[order]
@@ -160,7 +143,9 @@ class SegmentBuilder:
             norms = norms_for(*totals, DEFAULT_K1, DEFAULT_B)
             shape = Shape(lengths, cluster_size.bit_length() - 1, *norms)
             inversion = Inversion(contents, stand_ins, order, vocabulary.tags, threads)
-            terms = inversion.occurring(terms)
+            del contents  # The inversion frees the tokens as soon as it can.
+            terms = inversion.occurring(sorted_terms.result())
+            del sorted_terms
             tags = vocabulary.tags[terms]
             lexicon = pool.submit(self._lexicon, terms, tags)
             self._wait_for_store()

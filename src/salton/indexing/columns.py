@@ -8,6 +8,7 @@ from operator import itemgetter
 from typing import Any
 
 import numpy as np
+from msgspec import Raw
 from numpy.typing import NDArray
 
 from salton import limits
@@ -29,7 +30,7 @@ from salton.schema.keys import LONGEST_TEXT_KEY, heading
 from salton.schema.kinds import KINDS
 from salton.schema.values import VARIANTS, present_items, searchable_items, suggested_kind, widened
 from salton.segment import stored
-from salton.segment.store.writer import Encoded
+from salton.segment.store.writer import Encoded, encode_all
 
 _SCALARS = frozenset({str, int, float, bool, date})
 _ONLY_TEXT = frozenset({str})
@@ -285,9 +286,9 @@ class Columns:
     def for_store(self) -> Encoded:
         documents = self._batch.documents
         try:
-            encoded = Encoded(*stored.encode_all(self._packable()))
+            encoded = encode_all(self._packable())
         except (TypeError, ValueError, OverflowError, RecursionError):
-            encoded = Encoded.of(list(map(self._encode_or_explain, range(len(documents)))))
+            encoded = encode_all(map(Raw, map(self._encode_or_explain, range(len(documents)))))
         if encoded.sizes.max() > limits.DOCUMENT_BYTES:
             reason = f"a document takes at most {limits.DOCUMENT_BYTES >> 20} MB; split it"
             raise self._batch.error(int(encoded.sizes.argmax()), reason)

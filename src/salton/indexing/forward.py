@@ -132,7 +132,7 @@ class ForwardBuilder:
         self.wait()
         self._lay_out(*self._analyse())
         stems, stand_ins = self._analysis.finish()
-        del self._analysis
         self._tokens.resize(self._laid_out, refcheck=False)
         forward = Forward(self._tokens, self._starts[: self._rows + 1], stems)
+        del self._analysis, self._tokens, self._starts
         return forward, self._lengths[: self._rows], stand_ins

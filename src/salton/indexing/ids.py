@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from salton.errors import InputError
-from salton.indexing.sources import Batch
+from salton.indexing.sources import Batch, ids_of
 from salton.schema.fields import ID, Field, Schema
 from salton.schema.values import native
 
@@ -20,7 +20,7 @@ class Numbering:
         self._given_out: list[range] = []
 
     def complete(self, batch: Batch) -> None:
-        ids: list[Any] = [document.get(ID) for document in batch.documents]
+        ids = ids_of(batch.documents)
         types = set(map(type, ids))
         if not types <= {str, int}:
             ids = [None if type(id) is float and id != id else id for id in map(native, ids)]

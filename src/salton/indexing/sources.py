@@ -3,23 +3,29 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import repeat
 from os import PathLike
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from salton import limits
 from salton.errors import InputError
-from salton.schema.fields import FieldSettings, Schema
+from salton.schema.fields import ID, FieldSettings, Schema
 
 Document = dict[str, Any]
 # Called with the stage of a long job, how much of it is done, and out of how much if that is known.
 Progress = Callable[[str, int, int | None], None]
 
 # Large enough that threads seldom trade the GIL, small enough to stay out of the memory budget.
-BATCH_BYTES = 4 * 2**20
+BATCH_BYTES = 2 * 2**20
 # What a key adds to a batch's size: as Python objects, short values far outweigh their text.
 KEY_BYTES = 32
 _PLAIN = frozenset({int, float, bool, type(None)})
+
+
+def ids_of(documents: Iterable[Document]) -> list[Any]:
+    """None for a document without one."""
+    return list(map(dict.get, documents, repeat(ID)))
 
 
 class Batch(NamedTuple):

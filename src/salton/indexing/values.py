@@ -7,11 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from salton import limits
-from salton.jit.bits import eight_bytes, shift_right, swap_bytes
 from salton.jit.compiler import entry
 from salton.jit.spans import I64, U8
 from salton.schema.keys import LONG_TEXT
-from salton.segment.lexicon import KEY_PADDING
 from salton.segment.stored import encode_plain
 
 # Kernels read 64 bytes at a time.
@@ -41,20 +39,20 @@ class Column(NamedTuple):
 
 def column_of(items: Sequence[str | bytes]) -> Column:
     """Raises UnicodeError for half of a surrogate pair."""
-    return Column(encode_plain([*items, KEY_PADDING]), len(items))
+    return Column(encode_plain(items), len(items))
 
 
 @entry
 def _unpack(column: U8, longest: int, text: U8, starts: I64) -> None:
     """Append a value for each of `starts` but the first, which is where to begin."""
-    place = 1 if len(starts) < 2**4 else 3 if len(starts) < 2**16 else 5
+    place = 1 if len(starts) <= 2**4 else 3 if len(starts) <= 2**16 else 5
     for value in range(len(starts) - 1):
         marker, place = column[place], place + 1
         size = marker & 31
         if marker > _LAST_SHORT_TEXT:
-            width = 1 << marker - (_TEXT if marker >= _TEXT else _BYTES)
-            size = shift_right(swap_bytes(eight_bytes(column, place)), 64 - 8 * width)
-            place += width
+            size = 0
+            for _ in range(1 << marker - (_TEXT if marker >= _TEXT else _BYTES)):
+                size, place = size << 8 | column[place], place + 1
         if size <= longest:
             end = starts[value] + size
             source, target = column[place : place + size], text[starts[value] : end]

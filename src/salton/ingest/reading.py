@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any, Unpack
 
 from salton.errors import InputError
-from salton.indexing.sources import BATCH_BYTES, KEY_BYTES, Batch, Source
+from salton.indexing.sources import BATCH_BYTES, KEY_BYTES, Batch, Source, ids_of
 from salton.ingest.finding import Found, Paths, as_paths, distinct_files, recognise
 from salton.ingest.formats.cells import as_text
 from salton.ingest.formats.files import InputFile, Part, Run
@@ -138,7 +138,7 @@ class Files(Source):
                 part.documents[:] = [{**document, **metadata} for document in part.documents]
             if file.holds_records and not self._run.options.get("replace"):
                 unnumber_repeats(part, accessions)
-            if column or not set(map(type, map(id_of, part.documents))) <= {str, int}:
+            if column or not set(map(type, ids_of(part.documents))) <= {str, int}:
                 part = take_ids(file, part, column)
             if part.documents:
                 is_empty = False
@@ -151,7 +151,7 @@ class Files(Source):
             stable = None
             try:
                 for part in self._parts(file):
-                    ids = list(map(id_of, part.documents))
+                    ids = ids_of(part.documents)
                     types = set(map(type, ids))
                     if self._id_type is None:
                         self._id_type = int if int in types and str not in types else str
@@ -212,7 +212,7 @@ class Files(Source):
                     file.sources.update(as_text(each.get("source")) for each in whole.documents)
                     file.ids = file.ids or []
                 if file.ids is not None:
-                    file.ids += map(id_of, whole.documents)
+                    file.ids += ids_of(whole.documents)
                 if part.documents:
                     yield file, part
             if file.withdrawn:

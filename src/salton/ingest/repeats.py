@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from salton.errors import InputError
-from salton.indexing.sources import Document
+from salton.indexing.sources import Document, ids_of
 from salton.ingest.formats.files import InputFile, Part
-from salton.ingest.identity import SeenHashes, digest, id_of, with_rows
+from salton.ingest.identity import SeenHashes, digest, with_rows
 from salton.schema.fields import ID
 
 Replay = Callable[[], Iterator[tuple[InputFile, Part]]]
@@ -62,7 +62,7 @@ class Repeats:
     def filter(self, file: InputFile, part: Part, keep_versions: bool) -> Part:
         """With `keep_versions`, a different document of the same id gets an id of its own."""
         if self._replay:
-            hashes = np.fromiter(map(hash, map(id_of, part.documents)), np.int64)
+            hashes = np.fromiter(map(hash, ids_of(part.documents)), np.int64)
             if not len(self._hashes.add(hashes)):
                 self._passed += len(hashes)
                 return part

@@ -4,7 +4,7 @@ What MessagePack lacks is an extension type: see `_EXTENSIONS`.
 """
 
 import io
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import lru_cache, partial
@@ -94,8 +94,7 @@ def _extension(value: Any) -> msgpack.Ext:
 
 
 packed_day = lru_cache(maxsize=2**15)(_extension)
-_ENCODER = msgpack.Encoder()
-encode_plain = _ENCODER.encode
+encode_plain = msgpack.Encoder().encode
 
 
 def _unpacked(file: PagedFile | None, code: int, data: memoryview) -> Any:
@@ -117,11 +116,3 @@ decode: Callable[[Any], Any] = decoder(None)
 def encode(value: Any) -> bytes:
     """`encode_plain` is faster, and right for JSON's types with integers of up to 64 bits."""
     return encode_plain(packable(value))
-
-
-def encode_all(documents: Iterable[Any]) -> tuple[bytearray, NDArray[np.int64]]:
-    """What `encode_plain` makes of each, one after another, and their sizes."""
-    data, append = bytearray(), _ENCODER.encode_into
-    ends = [append(document, data, -1) or len(data) for document in documents]
-    bounds = np.array([0, *ends], np.int64)
-    return data, bounds[1:] - bounds[:-1]

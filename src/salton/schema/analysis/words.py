@@ -138,10 +138,6 @@ def is_plain_unspaced(character: str) -> bool:
     return compiled(f"[{PLAIN_UNSPACED}]").match(character) is not None
 
 
-def count_unspaced(text: str) -> int:
-    return 0 if text.isascii() else len(compiled(_UNSPACED).findall(text))
-
-
 def unspaced_runs(text: str) -> Iterator[list[str]]:
     """The words as written, with neighbouring characters of unspaced scripts kept together."""
     run: list[str] = []

@@ -87,7 +87,7 @@ def _candidates(codes: NDArray[np.uint16], fewest: int) -> tuple[Any, Any]:
     return np.concatenate([kept, pairs >> 16])[order], seconds[order]
 
 
-def train(sample: bytes | bytearray, fewest: int) -> Encoder:
+def train(sample: bytes | NDArray[np.uint8], fewest: int) -> Encoder:
     """`fewest` is how often a pair must occur to be worth a symbol."""
     encoder, count = _single_bytes(), SINGLE_BYTES
     codes, joined = np.empty(len(sample), np.uint16), bytearray(2 * SYMBOL_BYTES)

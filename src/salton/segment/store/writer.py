@@ -7,11 +7,13 @@
 A coding is PLAIN, ZSTANDARD (one frame), or FIRST_TABLE plus the number of a table.
 """
 
+from collections.abc import Iterable
 from itertools import pairwise
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 import zstandard
+from msgspec import Raw, msgpack
 from numpy.typing import NDArray
 
 from salton.jit.compiler import entry, kernel
@@ -28,6 +30,7 @@ from salton.segment.store.symbols import (
     new_encoder,
 )
 from salton.segment.store.training import train
+from salton.segment.stored import encode_plain
 from salton.storage.paged import PagedWriter
 
 PLAIN, ZSTANDARD, FIRST_TABLE = range(3)
@@ -44,22 +47,26 @@ _WORN_OUT = 1.7
 # One that saves less than this is replaced too, but only each time that the store has doubled.
 _POOR_SHARE = 0.75
 _PADDING = bytes(SYMBOL_BYTES)
+_undecoded_items = msgpack.Decoder(list[Raw]).decode
 _NO_TABLE = new_encoder(np.zeros(0, np.int64), 0)
 
 
 class Encoded(NamedTuple):
-    """The MessagePack of some documents, one after another."""
+    """The MessagePack of some documents, one after another, and then padding."""
 
-    data: bytearray
+    data: memoryview
     sizes: NDArray[np.int64]
 
-    @classmethod
-    def of(cls, documents: list[bytes]) -> Self:
-        return cls(bytearray().join(documents), np.array(list(map(len, documents)), np.int64))
-
     def parted(self) -> list[bytes]:
-        data = bytes(self.data)
-        return [data[start:end] for start, end in pairwise([0, *self.sizes.cumsum().tolist()])]
+        ends = pairwise([0, *self.sizes.cumsum().tolist()])
+        return [self.data[start:end].tobytes() for start, end in ends]
+
+
+def encode_all(documents: Iterable[Any]) -> Encoded:
+    """As `encode_plain` would each. One list, parted afterwards, is twice as fast."""
+    data = encode_plain([*documents, _PADDING])
+    sizes = np.fromiter(map(len, _undecoded_items(data)), np.int64)
+    return Encoded(memoryview(data)[len(data) - sizes.sum() :], sizes[:-1])
 
 
 class _Output(NamedTuple):
@@ -107,14 +114,13 @@ class _Coded:
     """Documents as they are written."""
 
     def __init__(self, documents: Encoded, encoder: Encoder, coding: int) -> None:
-        text, sizes = documents.data, documents.sizes
-        text += _PADDING
+        text, sizes = documents
         is_short = sizes <= LONGEST_SHORT
         self.codings = np.where(is_short, coding, ZSTANDARD).astype(np.uint8)
         self.short_bytes, self.sizes = int(sizes[is_short].sum()), sizes.copy()
         ends, compress = sizes.cumsum(), zstandard.ZstdCompressor().compress
         frames = [
-            compress(memoryview(text)[ends[row] - sizes[row] : ends[row]])
+            compress(text[ends[row] - sizes[row] : ends[row]])
             for row in np.flatnonzero(~is_short).tolist()
         ]
         self.sizes[~is_short] = list(map(len, frames))
@@ -122,7 +128,6 @@ class _Coded:
         out = _Output(data, self.sizes, self.codings)
         self.data = data[: _encode_all(encoder, text, sizes, b"".join([*frames, _PADDING]), out)]
         self.share = int(self.sizes[is_short].sum()) / max(self.short_bytes, 1)
-        del text[-len(_PADDING) :]
 
 
 class StoreWriter:
@@ -156,13 +161,14 @@ class StoreWriter:
         )
 
     def _write_waiting(self, fewest_uses: int) -> None:
-        texts, sizes = zip(*self._waiting, strict=True)
-        documents = Encoded(bytearray().join(texts), np.concatenate(sizes))
-        self._waiting, self._waiting_bytes, texts = [], 0, ()
-        sample = documents.data
+        text = b"".join([*(data[: sizes.sum()] for data, sizes in self._waiting), _PADDING])
+        documents = Encoded(
+            memoryview(text), np.concatenate([each.sizes for each in self._waiting])
+        )
+        self._waiting, self._waiting_bytes = [], 0
+        sample = np.frombuffer(text, np.uint8)[: -len(_PADDING)]
         if documents.sizes.max() > LONGEST_SHORT:
-            is_short = np.repeat(documents.sizes <= LONGEST_SHORT, documents.sizes)
-            sample = bytearray(np.frombuffer(sample, np.uint8)[is_short].data)
+            sample = sample[np.repeat(documents.sizes <= LONGEST_SHORT, documents.sizes)]
         is_worth_it = len(sample) >= (_WORTH_ANOTHER if self._tables else _WORTH_A_TABLE)
         if is_learning := is_worth_it and len(self._tables) < _MOST_TABLES:
             self._encoder, self._coding = (
