@@ -9,11 +9,12 @@ from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, TypedDict
 
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
 from salton import limits
-from salton.api.options import PLAIN_BM25 as PLAIN_BM25
-from salton.api.options import Form as Form
 from salton.api.options import (
+    PLAIN_BM25,
+    Form,
     Option,
     choices,
     cluster_budget,
@@ -309,30 +310,30 @@ def new_request(verb: str, query: Any, k: Any, options: Mapping[str, Any]) -> Re
     """Check what a caller gave. Only the options that were given cost any time."""
     if not (k is None or (type(k) is int and k >= 0)):
         k = whole_number("k", k)
+    request = Request(verb, query, k)
     if not options:
-        return Request(verb, query, k)
-    known, checked = OPTIONS[verb], {}
+        return request
+    known = OPTIONS[verb]
     for name in options:
         if name not in known:
             raise TypeError(f"{verb} has no option {name!r}; it takes {', '.join(known)}")
         check = known[name].check
-        checked[name] = check(name, options[name])
-    if "vector" in checked or "field" in checked:
-        _settle_own_vector(verb, checked)
-    request = Request(verb, query, k, **checked)
-    if len(checked) > 1:
+        force_setattr(request, name, check(name, options[name]))  # Quicker than keywords.
+    if request.vector is not None or request.field is not None:
+        _settle_own_vector(request)
+    if len(options) > 1:
         _check_together(request)
     return request
 
 
-def _settle_own_vector(verb: str, checked: dict[str, Any]) -> None:
-    if checked.get("vector") is not None:
+def _settle_own_vector(request: Request) -> None:
+    if request.vector is not None:
         from salton.models.meaning import ByMeaning, Hybrid
 
-        checked["model"] = checked.get("model") or Hybrid()
-        if not isinstance(checked["model"], ByMeaning):
+        force_setattr(request, "model", request.model or Hybrid())
+        if not isinstance(request.model, ByMeaning):
             raise QueryError("vector goes with the model hybrid or semantic")
-    elif verb != "nearest" and checked.get("field") is not None:
+    elif request.verb != "nearest":
         raise QueryError("field says where to look for your own vector, so it goes with vector")
 
 

@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 import salton
-from salton.api.request import ALL_OPTIONS, Form
+from salton.api.options import Form
+from salton.api.request import ALL_OPTIONS
 from salton.cli import options, shards
 from salton.cli.app import app
 

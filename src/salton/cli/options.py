@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 import click
 from msgspec.structs import astuple
 
-from salton.api.request import ALL_OPTIONS, DEFAULTS, OPTIONS, Form
+from salton.api.options import Form
+from salton.api.request import ALL_OPTIONS, DEFAULTS, OPTIONS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Where = str | dict[str, Any] | None

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 
 from salton.api.finding import Findings, settled
 from salton.api.meaning import field_of, model_of, settle
-from salton.api.request import DEFAULTS, PLAIN_BM25, Request
+from salton.api.options import PLAIN_BM25
+from salton.api.request import DEFAULTS, Request
 from salton.api.results import Results
 from salton.api.searcher import Searcher, check_batch, other_than
 from salton.distributed import actions

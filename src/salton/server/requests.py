@@ -16,7 +16,8 @@ from pydantic import (
     model_validator,
 )
 
-from salton.api.request import ALL_OPTIONS, DEFAULTS, OPTIONS, Form
+from salton.api.options import Form
+from salton.api.request import ALL_OPTIONS, DEFAULTS, OPTIONS
 from salton.query.decoding import decode_filter, decode_json
 
 _MOST_KNOWN = 1000

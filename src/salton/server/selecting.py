@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from salton.api.index import Index
-from salton.api.request import OPTIONS, Form, new_request
+from salton.api.options import Form
+from salton.api.request import OPTIONS, new_request
 from salton.errors import QueryError
 from salton.server import requests
 
