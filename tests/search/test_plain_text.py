@@ -32,7 +32,7 @@ def test_the_kernel_agrees_with_the_analyser(language):
         searcher = index._searcher()
         analyzer = searcher.snapshot.schema.analyzer
         read = plain_reader(searcher.snapshot)
-        for _ in range(6000):
+        for _ in range(8000):
             pieces = [random.choice(pool) for pool in [GAPS, words] * random.randint(1, 5)]
             text = "".join(pieces[random.randrange(2) :]) + random.choice(["", *GAPS[55:]][::7])
             text = text.upper() if random.random() < 0.2 else text

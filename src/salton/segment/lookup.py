@@ -32,7 +32,7 @@ from salton.segment.numbering import (
     segment_of,
 )
 from salton.segment.postings import is_live, listed_documents, open_term
-from salton.segment.reader import NEEDS_RUN, Snapshot
+from salton.segment.reader import KERNEL_ERRORS, Snapshot
 
 _BYTES, _TEXTS, _INTEGERS = range(3)
 # A double with this exponent is its fraction, as a whole number.
@@ -165,8 +165,8 @@ def ids_of(snapshot: Snapshot, hits: Hits) -> list[Any]:
     try:
         try:
             call(per_thread.arena, snapshot.handles, snapshot.id_tag, hits, form, ids)
-        except NEEDS_RUN:
-            snapshot.run(_list_keys, snapshot.id_tag, hits, form, ids)
+        except KERNEL_ERRORS as error:
+            snapshot.recover(error, _list_keys, snapshot.id_tag, hits, form, ids)
     except OverflowError:
         return list(map(key_number, keys_at(snapshot, snapshot.id_tag, hits, as_text=False)))
     return ids

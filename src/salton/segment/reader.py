@@ -11,6 +11,7 @@ documents that are not deleted.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from copy import copy
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -33,9 +34,9 @@ from salton.storage.paged import PagedFile
 
 Bitmap = NDArray[np.int64]
 Numbers = NDArray[np.integer[Any]]
-# The kernels of every query are first called directly, which saves a fifth of a microsecond. After
-# one of these, they are called again through `Snapshot.run`.
-NEEDS_RUN = ArenaFullError, DamagedPageError
+# `Snapshot.run` costs a fifth of a microsecond. So the kernels of every query are called directly,
+# and after one of these their callers ask the snapshot to `recover`.
+KERNEL_ERRORS = ArenaFullError, DamagedPageError
 
 
 def set_bits(bitmap: Bitmap) -> Numbers:
@@ -158,14 +159,18 @@ class Snapshot:
     def run(self, kernel: Entry, *args: Any) -> Any:
         """Call a kernel whose first parameters are an arena and the segments' handles."""
         try:
-            try:
-                return kernel.call(per_thread.arena, self.handles, *args)
-            except ArenaFullError:
+            return kernel.call(per_thread.arena, self.handles, *args)
+        except KERNEL_ERRORS as error:
+            return self.recover(error, kernel, *args)
+
+    def recover(self, error: Exception, kernel: Entry, *args: Any) -> Any:
+        """Run a kernel again that has found its arena full, or say which file is damaged."""
+        if isinstance(error, ArenaFullError):
+            with suppress(DamagedPageError):
                 return with_larger_arena(kernel, self.handles, *args)
-        except DamagedPageError:
-            pages = self._handles["damaged_page"]
-            number = int(pages.argmax())
-            raise self.segments[number].file.damage(int(pages[number])) from None
+        pages = self._handles["damaged_page"]
+        number = int(pages.argmax())
+        raise self.segments[number].file.damage(int(pages[number])) from None
 
     def attachment(self, name: str) -> bytes | None:
         file = self.attachments.get(name)

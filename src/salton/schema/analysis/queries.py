@@ -71,7 +71,8 @@ def query_tokens(text: str, stopwords: frozenset[str]) -> list[Token]:
             is_letter = len(word) == 1 and _is_letter(text, words, place, stopwords)
             if is_letter or (len(word) > 1 and _is_name(text, words, place, is_all_capitals)):
                 kept.append(Token(word.upper(), start, end))
-    kept = _paired(kept)
+    if not text.isascii():
+        kept = _paired(kept)
     for word, first, width in extras:
         start, end = words[first].start, words[first + width - 1].end
         # The stem of a possessive is asked for already, and e.g. or i.e. name nothing.

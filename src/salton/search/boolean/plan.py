@@ -6,10 +6,11 @@ import numpy as np
 from msgspec import Struct
 
 from salton.jit.addresses import Packed, packed
+from salton.jit.arena import per_thread
 from salton.search.boolean.matching import find_hits
 from salton.search.boolean.program import DROP, KEEP, PUSH_STEP, SUBTRACT_STEP, Leaf, Steps
 from salton.segment.lexicon import KEY_PADDING
-from salton.segment.reader import Bitmap, Snapshot
+from salton.segment.reader import KERNEL_ERRORS, Bitmap, Snapshot
 
 Node: TypeAlias = "Leaf | AllOf | AnyOf | NoneOf | Check"
 NOTHING = packed([])
@@ -78,7 +79,11 @@ class Plan(Struct, frozen=True):
 
     def count(self, prune: bool = True) -> int:
         steps = self.steps + self.checks if self.checks else self.steps
-        total: int = self.snapshot.run(find_hits, (steps, self.keys), prune, NOTHING)[0]
+        snapshot, program, call = self.snapshot, (steps, self.keys), find_hits.call
+        try:
+            total: int = call(per_thread.arena, snapshot.handles, program, prune, NOTHING)[0]
+        except KERNEL_ERRORS as error:
+            total = snapshot.recover(error, find_hits, program, prune, NOTHING)[0]
         return total
 
     def find(self, prune: bool = True, checked: bool = True) -> Found:

@@ -32,7 +32,7 @@ from salton.search.ranked.loop import COUNT, FIRST_SCORE, NO_BUDGET, Filter, Top
 from salton.segment.handle import Handle
 from salton.segment.lexicon import KEY_PADDING
 from salton.segment.numbering import NO_HITS, Hits
-from salton.segment.reader import NEEDS_RUN, Snapshot
+from salton.segment.reader import KERNEL_ERRORS, Snapshot
 
 # Stems, each with its boost or its weight.
 Weights = Mapping[str, float]
@@ -155,8 +155,8 @@ def rank(snapshot: Snapshot, boosts: Weights, top_k: TopK, only: Filter = UNFILT
     parts: list[Any] = [None, None, None]
     try:
         call(per_thread.arena, snapshot.handles, top_k, only, queries, parts)
-    except NEEDS_RUN:
-        snapshot.run(_rank_queries, top_k, only, queries, parts)
+    except KERNEL_ERRORS as error:
+        snapshot.recover(error, _rank_queries, top_k, only, queries, parts)
     scores, hits, counters = parts
     return Ranking(scores, hits, counters)
 

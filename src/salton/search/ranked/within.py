@@ -24,7 +24,7 @@ from salton.search.ranked.loop import (
 )
 from salton.search.ranked.ranking import Ranking, Weights, copy_query, put_answer
 from salton.segment.handle import Handle
-from salton.segment.reader import NEEDS_RUN
+from salton.segment.reader import KERNEL_ERRORS
 
 
 @entry
@@ -92,7 +92,7 @@ def rank_within(plan: Plan, boosts: Weights, top_k: TopK, is_filter: bool) -> tu
     )
     try:
         call(*arguments)
-    except NEEDS_RUN:
-        snapshot.run(_rank_within, *arguments[2:])
+    except KERNEL_ERRORS as error:
+        snapshot.recover(error, _rank_within, *arguments[2:])
     scores, hits, counters, size = parts
     return Ranking(scores, hits, counters), size

@@ -1,0 +1,34 @@
+"""The kernels that are called directly still get a larger arena when they need one."""
+
+import pytest
+
+import salton
+from salton.jit import arena
+
+ASKS = {
+    "search": lambda index: index.search("tea milk", None),
+    "match": lambda index: index.match("tea AND milk"),
+    "filter": lambda index: index.search("tea", None, where={"year": {"gte": 3}}),
+    "batch": lambda index: index.search_many(["milk", "tea"], None, threads=1)[1],
+}
+
+
+@pytest.fixture(scope="module")
+def index():
+    with salton.Index.temporary() as index:
+        index.add(
+            {"id": f"n{n}", "text": "tea " * (n % 5) + "milk", "year": n % 9} for n in range(500)
+        )
+        yield index
+
+
+@pytest.mark.parametrize("name", ASKS)
+def test_a_small_arena_gives_the_same_answer(index, name, monkeypatch):
+    def answer():
+        results = ASKS[name](index)
+        return results.ids, list(results.scores), results.total, index.count("tea OR milk")
+
+    expected = answer()
+    monkeypatch.setattr(arena.per_thread, "arena", arena._new_arena(24))
+    assert answer() == expected
+    assert len(expected[0]) > 200
