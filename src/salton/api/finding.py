@@ -17,7 +17,7 @@ from salton.search.find.titles import title_of
 from salton.search.find.understanding import Understanding, to_highlight, understand
 from salton.search.ranked.ranking import UNFILTERED
 from salton.search.snippets import Highlighter
-from salton.search.spellings import OwnSpellings, Spellings
+from salton.search.spellings import Spellings
 from salton.search.wall import checked
 from salton.segment.reader import Snapshot
 
@@ -96,7 +96,7 @@ def select_found(searcher: "Searcher", request: Request, spellings: Spellings | 
         request.query,
     )
     if type(reading) is not Reading:
-        spellings = spellings or OwnSpellings(snapshot, request.where)
+        spellings = spellings or Spellings(snapshot, request.where)
         reading = settled(request, snapshot.schema, catalogue, spellings)
     return Finding(
         snapshot, reading.stems, wall=catalogue.wall, reading=reading, catalogue=catalogue

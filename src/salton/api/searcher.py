@@ -44,7 +44,6 @@ from salton.search.ranked.ranking import (
 from salton.search.scorer import Scorer
 from salton.search.selection import AnyStem, Matching, Selection
 from salton.search.spellings import (
-    OwnSpellings,
     Spellings,
     needs_spellings,
     word_weights,
@@ -182,7 +181,7 @@ class Searcher:
             return Matching(snapshot, stems, query, plan=plan, prune=request.prune, is_quick=True)
         planner, text, query = Planner(snapshot), query, as_tree(query)
         plan = planner.plan(planner.node(query, text), where)
-        stems = ranked_by(planner, spellings or OwnSpellings(snapshot, where))
+        stems = ranked_by(planner, spellings or Spellings(snapshot, where))
         return Matching(snapshot, stems, query, plan=plan, prune=request.prune)
 
     def plan(self, request: Request) -> Plan:
@@ -199,7 +198,7 @@ class Searcher:
             raise QueryError(f"search takes a string, not {type(text).__name__}")
         typed = self._typed(request, text, spellings)
         if self.has_thesaurus and request.thesaurus:
-            spellings = spellings or OwnSpellings(self.snapshot, request.where)
+            spellings = spellings or Spellings(self.snapshot, request.where)
             typed = expanded_boosts(spellings, text, request.stopwords, typed)
             return typed.found_in(self.snapshot) if type(typed) is Phrased else typed
         return typed
@@ -215,7 +214,7 @@ class Searcher:
         analyzer = self._analyzer
         words = analyzer.query_words(text, request.stopwords)
         if request.stopwords or needs_spellings(analyzer, words):
-            spellings = spellings or OwnSpellings(self.snapshot, request.where)
+            spellings = spellings or Spellings(self.snapshot, request.where)
             return word_weights(analyzer, words, spellings)
         return _counted(analyzer.stems(words))
 

@@ -35,7 +35,7 @@ from salton.search.phrases import Phrased
 from salton.search.ranked.ranking import Ranking, Weights
 from salton.search.scorer import Scorer
 from salton.search.selection import Selection
-from salton.search.spellings import OwnSpellings, Spellings
+from salton.search.spellings import Spellings
 from salton.search.synonyms import expanded_boosts
 from salton.search.vector.space import query_vector, vector_field
 
@@ -103,7 +103,7 @@ class ClusterSearcher:
         return replace(request, verb=verb, query=query, k=k, model=PLAIN_BM25, **_SETTLED_HERE)
 
     def _words(self, where: Where) -> Spellings:
-        return OwnSpellings(self.snapshot, where)
+        return Spellings(self.snapshot, where)
 
     def _stems(self, request: Request, text: str) -> Weights:
         """A thesaurus's phrases are left for each shard to find."""

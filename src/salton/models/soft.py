@@ -19,7 +19,7 @@ from salton.search.boolean.plan import Found
 from salton.search.boolean.program import Program
 from salton.search.boolean.wordlists import document_counts
 from salton.search.planner import Planner
-from salton.search.spellings import OwnSpellings, word_weights
+from salton.search.spellings import Spellings, word_weights
 from salton.search.wall import inside, wall_of
 from salton.search.weighting.candidates import Candidates, Degrees
 from salton.search.weighting.patterns import Patterns
@@ -114,7 +114,7 @@ class Clause(NamedTuple):
             yield from clause.terms(positive != (self.operator is tree.Not))
 
 
-def read_clause(index: OwnSpellings, query: Any, fields: Any = None, boost: float = 1.0) -> Clause:
+def read_clause(index: Spellings, query: Any, fields: Any = None, boost: float = 1.0) -> Clause:
     """The query must have been planned already, so that it is known to be sound."""
     while type(query) in (tree.In, tree.Boost):
         fields, boost = getattr(query, "fields", fields), boost * getattr(query, "factor", 1)
@@ -134,7 +134,7 @@ def read_clause(index: OwnSpellings, query: Any, fields: Any = None, boost: floa
     return Clause(aimed, boost, None, [], _matches(index.snapshot, query, fields))
 
 
-def _stems(index: OwnSpellings, word: str) -> list[str]:
+def _stems(index: Spellings, word: str) -> list[str]:
     """There are several only if documents have the word with different accents."""
     analyzer = index.snapshot.schema.analyzer
     stems = list(word_weights(analyzer, analyzer.query_words(word, frozenset()), index))

@@ -16,7 +16,7 @@ from salton.search.ranked.loop import Filter, TopK
 from salton.search.ranked.ranking import NO_RANKING, Ranking
 from salton.search.scorer import Scorer
 from salton.search.selection import AnyStem, Selection
-from salton.search.spellings import OwnSpellings
+from salton.search.spellings import Spellings
 from salton.search.wall import passing
 from salton.search.weighting.candidates import LEAST, Candidates, Degrees
 from salton.search.weighting.patterns import Patterns, Term
@@ -148,7 +148,7 @@ def select_softly(
     """A hit satisfies the query strictly, or has a term that it asks for and a degree above 0."""
     planner, tree, statistics = Planner(snapshot), as_tree(query), OwnStatistics(snapshot)
     strict = planner.node(tree, query, scored=False)
-    clause = read_clause(OwnSpellings(snapshot, where), tree)
+    clause = read_clause(Spellings(snapshot, where), tree)
     operator, stems = clause.operator or Or, dict.fromkeys(clause.plain_stems(), 1.0)
     if stems and (summed := model.summed(operator, list(stems), statistics)):
         scorer: Scorer = _SummedScorer(snapshot, stems, None, model, clause, summed)

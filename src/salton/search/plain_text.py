@@ -32,7 +32,7 @@ from salton.schema.analysis.extras import may_have_extras
 from salton.schema.analysis.queries import MOST_NAMES
 from salton.schema.analysis.stopwords import LETTERED
 from salton.schema.analysis.words import ranked_words
-from salton.search.spellings import OwnSpellings, word_weights
+from salton.search.spellings import Spellings, word_weights
 from salton.segment.reader import Snapshot
 
 _LONGEST_WORD = 96  # In bytes.
@@ -184,7 +184,7 @@ def _only_stem(snapshot: Snapshot, piece: str) -> str:
         return ""
     if words[0] != piece and (words[0] in analyzer.stopwords or words[0] in LETTERED):
         return ""
-    first, *others = word_weights(analyzer, words, OwnSpellings(snapshot))
+    first, *others = word_weights(analyzer, words, Spellings(snapshot))
     return "" if others else first
 
 

@@ -9,7 +9,6 @@ filter hides can change an answer.
 from bisect import bisect_right
 from collections.abc import Collection, Sequence
 from itertools import accumulate
-from typing import Protocol
 
 import numpy as np
 from msgspec import Struct
@@ -36,21 +35,6 @@ from salton.segment.reader import Snapshot
 _USUAL_SPELLINGS = 64
 
 
-class Spellings(Protocol):
-    """What reading a query needs to know of a collection's words."""
-
-    snapshot: Snapshot
-
-    def listed(self, words: Collection[str]) -> list[str]:
-        """The keys "word stem" of these folded words."""
-
-    def frequencies(self, stems: list[str]) -> tuple[int, list[int]]:
-        """The number of documents, and of those with each stem."""
-
-    def forms(self, words: Collection[str]) -> dict[str, set[str]]:
-        """The inflections of each word."""
-
-
 @entry
 def _find_spellings(arena: I64, segments: Records[Handle], keys: U8, found: I64) -> int:
     """A space follows each key. Returns the number of terms, written as far as there is room."""
@@ -71,11 +55,14 @@ def _find_spellings(arena: I64, segments: Records[Handle], keys: U8, found: I64)
     return count
 
 
-class OwnSpellings(Struct):
+class Spellings(Struct):
+    """What reading a query needs to know of a collection's words."""
+
     snapshot: Snapshot
     where: Where = None
 
     def listed(self, words: Collection[str]) -> list[str]:
+        """The keys "word stem" of these folded words."""
         snapshot, keys, room = self.snapshot, joined([*words, ""]), _USUAL_SPELLINGS
         while (count := snapshot.run(_find_spellings, keys, found := np.empty(room, "i8"))) > room:
             room = count
@@ -87,9 +74,11 @@ class OwnSpellings(Struct):
         return [key for key in listed if counts[key]]
 
     def frequencies(self, stems: list[str]) -> tuple[int, list[int]]:
+        """The number of documents, and of those with each stem."""
         return self.snapshot.documents, document_frequencies(self.snapshot, stems)
 
     def forms(self, words: Collection[str]) -> dict[str, set[str]]:
+        """The inflections of each word."""
         return {word: inflections(self.snapshot, word, self.listed) for word in words}
 
 

@@ -16,7 +16,7 @@ from salton.search.boolean.plan import AllOf, Found
 from salton.search.collect.streaming import stream_documents
 from salton.search.planner import Planner
 from salton.search.selection import Matching
-from salton.search.spellings import OwnSpellings
+from salton.search.spellings import Spellings
 from salton.search.wall import inside, wall_of
 from salton.segment.reader import Bitmap, Snapshot
 
@@ -69,6 +69,6 @@ class OwnLines(Struct):
 
     def results(self, number: int, request: Request) -> Results:
         snapshot = self.searcher.snapshot
-        spellings = OwnSpellings(snapshot, self.where)
+        spellings = Spellings(snapshot, self.where)
         selection = Matching.of_hits(snapshot, self.found[number], request.query, spellings)
         return self.searcher.answer(request, selection)

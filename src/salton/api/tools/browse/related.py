@@ -22,7 +22,7 @@ from salton.search.boolean import wordlists
 from salton.search.boolean.plan import NOTHING, AllOf
 from salton.search.planner import Planner
 from salton.search.snippets import Highlighter
-from salton.search.spellings import OwnSpellings, stems_by_word
+from salton.search.spellings import Spellings, stems_by_word
 from salton.search.wall import inside, wall_of
 from salton.search.weighting.statistics import stem_count
 from salton.segment.counts import stem_counts
@@ -165,7 +165,7 @@ def related(snapshot: Snapshot, term: str, k: int, where: Where) -> list[Related
         raise QueryError(f"related takes a string, not {type(term).__name__}")
     analyzer, k = snapshot.schema.analyzer, whole_number("k", k)
     allowed = inside(wall_of(snapshot, where))
-    by_word = stems_by_word(analyzer, analyzer.query_words(term), OwnSpellings(snapshot, where))
+    by_word = stems_by_word(analyzer, analyzer.query_words(term), Spellings(snapshot, where))
     if not (stems := set[str]().union(*by_word.values())) or not k:
         return []
     members = _documents_with(snapshot, by_word.values())

@@ -27,7 +27,7 @@ from salton.search.find.selection import Finding, Grader
 from salton.search.phrases import Phrased
 from salton.search.planner import Planner, as_tree
 from salton.search.ranked.ranking import Weights
-from salton.search.spellings import OwnSpellings
+from salton.search.spellings import Spellings
 from salton.search.synonyms import described_additions
 from salton.search.vector.fusion import FusedScorer
 from salton.search.vector.nearest import VectorScorer
@@ -172,7 +172,7 @@ def _text_notes(searcher: Searcher, request: Request) -> list[str]:
     dropped = [word for word in words if word in listed and word not in kept]
     notes = [f"Stop words left out: {', '.join(dropped)}."] if dropped else []
     return notes + (
-        described_additions(OwnSpellings(snapshot, request.where), text, stopwords)
+        described_additions(Spellings(snapshot, request.where), text, stopwords)
         if request.thesaurus
         else []
     )
