@@ -10,7 +10,6 @@ import salton
 from salton.indexing.values import flat_values, number_keys
 from salton.indexing.vocabulary import Vocabulary
 from salton.ingest.identity import SeenHashes
-from salton.jit.threads import Inline
 from salton.schema.analysis.pieces import pieces_of
 from salton.schema.fields import TAGS_PER_FIELD, VALUES, WORDS
 from salton.schema.keys import number_key
@@ -37,7 +36,7 @@ def test_terms_are_numbered_as_they_come_and_sorted_by_tag_and_key():
         first = len(vocabulary) - len(numbers)
         expected = [numbers.setdefault(pair, first + len(numbers)) for pair in pairs]
         assert vocabulary.number(keys, tags).tolist() == expected
-    assert vocabulary.sorted_terms(Inline()).tolist() == [numbers[pair] for pair in sorted(numbers)]
+    assert vocabulary.sorted_terms().tolist() == [numbers[pair] for pair in sorted(numbers)]
 
 
 def test_keys_of_numbers():

@@ -28,10 +28,10 @@ from salton.storage.paged import PagedWriter
 # Peak bytes of memory while a segment is finished.
 _TOKEN_COST, _TERM_COST, _KEY_BYTE_COST, _ROW_COST = 10, 100, 3, 60
 _WORTH_THREADS = 2**18
-_WORTH_TIDYING = 2**21
+_WORTH_TIDYING = 2**19
 _MOST_THREADS = 4
 # So many batches may wait for the store, which stalls while it learns a table.
-_BATCHES_AHEAD = 3
+_BATCHES_AHEAD = 6
 _SLOTS_PER_TERM = 1.3
 
 
@@ -45,7 +45,7 @@ class SegmentBuilder:
         self._vectors = VectorWriter()
         self._row_after = np.zeros(0, np.uint32)  # By the term of an id: 1 + its row, or 0.
         self._rows = self._live_rows = self._footprint = 0
-        self._threads = ThreadPoolExecutor(2, "salton")
+        self._threads = ThreadPoolExecutor(1 if cores() <= 2 else 2, "salton")
         self._store_thread = ThreadPoolExecutor(1, "salton")
         self._storing: deque[Future[None]] = deque()
 
@@ -134,7 +134,7 @@ class SegmentBuilder:
         with workers(threads) as pool:
             vocabulary = self._vocabulary
             contents, stand_ins = self._contents(pool)
-            sorted_terms = sorting.submit(vocabulary.sorted_terms, Inline())
+            sorted_terms = sorting.submit(vocabulary.sorted_terms)
             order, chosen_size, optimized = arrange(contents)
             cluster_size = self._schema.cluster_size or chosen_size or DEFAULT_CLUSTER_SIZE
             lengths = contents.lengths[order]

@@ -1,16 +1,28 @@
 """Keeps a build from using more memory than its data take."""
 
 import ctypes
+import mmap
 import sys
 from typing import Any
 
-from numpy.typing import NDArray
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+_WORTH_MAPPING = 2**18
 
 
 def release_freed_memory() -> None:
     """glibc keeps freed blocks in a heap for each thread, where no other thread can use them."""
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
+
+
+def mapped_zeros(size: int, dtype: DTypeLike) -> NDArray[Any]:
+    """Only the pages in use take memory, and they go back to the system when it is freed. The heap
+    of a thread would keep them."""
+    if (size_in_bytes := size * np.dtype(dtype).itemsize) < _WORTH_MAPPING:
+        return np.zeros(size, dtype)
+    return np.frombuffer(mmap.mmap(-1, size_in_bytes, access=mmap.ACCESS_COPY), dtype)
 
 
 def make_room(array: NDArray[Any], size: int) -> None:

@@ -7,7 +7,6 @@ from salton.indexing.values import TEXT_PADDING, Values
 from salton.indexing.vocabulary import Vocabulary
 from salton.jit.compiler import entry
 from salton.jit.spans import I64, U8, U32
-from salton.jit.threads import Inline
 from salton.schema.analysis.identifiers import PART_MARK
 from salton.schema.fields import SPELLINGS
 from salton.segment.lexicon import copy_key
@@ -48,6 +47,6 @@ def sorted_runs(keys: NDArray[np.uint8], key_starts: NDArray[np.uint32]) -> NDAr
     distinct, tags = Vocabulary(), np.full(count, SPELLINGS, np.uint16)
     numbers, _ = distinct.tokenise(Values(text.tobytes(), starts, tags, runs[:0]))
     ranks = np.empty(len(distinct), np.int64)
-    ordered = distinct.sorted_terms(Inline())
+    ordered = distinct.sorted_terms()
     ranks[ordered] = np.arange(len(ordered))
     return np.sort(ranks[numbers] << 32 | runs).astype(np.uint32)

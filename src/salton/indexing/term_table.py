@@ -154,7 +154,7 @@ def find_terms(table: Table, text: U8, starts: I64, tags: U16, terms: I64) -> No
 
 
 @entry
-def _move_slots(old: I64, slots: I64) -> None:
+def move_slots(old: I64, slots: I64) -> None:
     """Of two terms that want one slot the earlier gets it, since it is likely the more frequent."""
     for place in range(len(old)):
         moving, slot = old[place], _home(slots, shift_right(old[place], 32))
@@ -162,8 +162,3 @@ def _move_slots(old: I64, slots: I64) -> None:
             if slots[slot] - 1 & _LOW_HALF >= moving & _LOW_HALF:
                 slots[slot], moving = moving, slots[slot]
             slot = slot + 1 & len(slots) - 1
-
-
-def moved_slots(old: NDArray[np.int64], count: int) -> NDArray[np.int64]:
-    _move_slots(old, slots := np.zeros(count, np.int64))
-    return slots

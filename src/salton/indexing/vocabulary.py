@@ -5,8 +5,6 @@ ASCII letters and digits is numbered as it stands, and analysed once, by `pieces
 """
 
 from collections.abc import Sequence
-from concurrent.futures import Executor
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -15,6 +13,7 @@ from numpy.typing import NDArray
 
 from salton.indexing.clustering.contents import NO_STEM
 from salton.indexing.cutting import find_starts, fold_ascii, is_alphanumeric, word_at
+from salton.indexing.memory import mapped_zeros
 from salton.indexing.sorting import sort_by_key
 from salton.indexing.term_table import (
     Queue,
@@ -24,7 +23,7 @@ from salton.indexing.term_table import (
     finish_tokens,
     is_full,
     key_of,
-    moved_slots,
+    move_slots,
     new_queue,
 )
 from salton.indexing.unspaced import CHARACTER_BYTES, LOWEST_LEAD, next_cut
@@ -48,7 +47,10 @@ MARKERS = 3
 # Neither markers nor the stand-ins of forward.py get into the lexicon.
 SCRATCH_TAG = 2
 _CAPITAL, _UNUSUAL = 1, 2
+_NO_SCRATCH: tuple[NDArray[Any], ...] = (np.zeros(0),) * 3
 _LARGE = 2**19
+# Scratch space is used again, unless it was made for a huge document.
+_LARGEST_KEPT = 2**23
 
 
 @inline
@@ -130,7 +132,7 @@ def _copy_keys(table: Table, terms: I64, as_list: bool, out: U8) -> int:
 
 
 def _grown(array: NDArray[Any], used: int, size: int) -> NDArray[Any]:
-    grown = np.zeros(size, array.dtype)
+    grown = mapped_zeros(size, array.dtype)
     grown[:used] = array[:used]
     return grown
 
@@ -143,6 +145,7 @@ class Vocabulary:
         self._tags = np.full(capacity, SCRATCH_TAG, np.uint16)
         self._slots = np.zeros(capacity * 4 // 3, np.int64)
         self._count = np.array([MARKERS])
+        self._scratch = _NO_SCRATCH
 
     def __len__(self) -> int:
         return int(self._count[0])
@@ -163,19 +166,25 @@ class Vocabulary:
         room = 3 * len(values.text)  # A character can be in a word and two pairs.
         if self.key_bytes + room > len(self._keys):
             self._keys = _grown(self._keys, self.key_bytes, 2 * (self.key_bytes + room))
-        folded = np.empty(len(values.text), np.uint8)
-        places = np.empty(len(values.text) // 2 + len(values.tags), np.uint32)
-        tokens = np.empty(2 * len(values.text) // 3 + len(values.tags), np.uint32)
+        size, most_tokens = len(values.text), 2 * len(values.text) // 3 + len(values.tags)
+        folded, places, tokens = self._scratch
+        if size > len(folded) or most_tokens > len(tokens):
+            folded = mapped_zeros(2 * size, np.uint8)
+            places, tokens = (mapped_zeros(2 * most_tokens, np.uint32) for _ in range(2))
+            if size < _LARGEST_KEPT:
+                self._scratch = folded, places, tokens
         starts = np.zeros(len(values.tags) + 1, np.uint32)
         queue = new_queue(tokens)
         while True:
             count = _tokenise(self._table(), *values[:3], folded, places, queue, starts)
             if len(self) < len(self._tags):
-                return tokens[:count], starts
+                is_kept = tokens is self._scratch[2]
+                return tokens[:count].copy() if is_kept else tokens[:count], starts
             capacity = len(self._tags) * (4 if len(self._tags) < _LARGE else 2)
             self._starts = _grown(self._starts, len(self) + 1, capacity + 1)
             self._tags = _grown(self._tags, len(self), capacity)
-            self._slots = moved_slots(self._slots, capacity * 4 // 3)
+            old_slots, self._slots = self._slots, mapped_zeros(capacity * 4 // 3, np.int64)
+            move_slots(old_slots, self._slots)
 
     def number(self, words: Sequence[str | bytes], tags: Any) -> NDArray[np.uint32]:
         """The terms of analysed words. The cut at separators leaves each of them whole."""
@@ -189,7 +198,7 @@ class Vocabulary:
 
     def close(self) -> None:
         """Free the hash table, once every term has its number."""
-        self._slots = self._slots[:0].copy()
+        self._slots, self._scratch = self._slots[:0].copy(), _NO_SCRATCH
 
     def unanalysed(self, first: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """From a term on: the pieces with a sign or more than ASCII, and others with a capital."""
@@ -214,15 +223,16 @@ class Vocabulary:
         words: list[str] = msgpack.decode(self.keys(terms, as_list=True).data)
         return words
 
-    def sorted_terms(self, workers: Executor) -> NDArray[np.int64]:
+    def sorted_terms(self) -> NDArray[np.int64]:
         """Those that the lexicon may list, by tag and key."""
         terms = np.argsort(self.tags, kind="stable")
-        terms = np.compress(self.tags[terms] != SCRATCH_TAG, terms)
-        ends = np.flatnonzero(np.diff(self.tags[terms])) + 1
-
-        def sort(part: NDArray[np.int64]) -> None:
-            with_arena(sort_by_key, self._keys, self._starts, part, np.zeros(len(part), np.uint32))
-
-        parts = [terms[start:end] for start, end in pairwise([0, *ends.tolist(), len(terms)])]
-        list(workers.map(sort, sorted(parts, key=len, reverse=True)))
-        return terms
+        counts = np.bincount(self.tags, minlength=SCRATCH_TAG + 1)
+        ends = counts.cumsum()
+        for tag in np.flatnonzero(counts > 1).tolist():
+            if tag != SCRATCH_TAG:
+                own, depths = (
+                    terms[ends[tag] - counts[tag] : ends[tag]],
+                    mapped_zeros(counts[tag], np.uint32),
+                )
+                with_arena(sort_by_key, self._keys, self._starts, own, depths)
+        return np.delete(terms, slice(ends[SCRATCH_TAG - 1], ends[SCRATCH_TAG]))

@@ -4,15 +4,13 @@ Each round encodes some of the sample. The next table holds the symbols and the 
 that were used most, so symbols can double in size each time.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
 from salton.jit.bits import eight_bytes
-from salton.jit.compiler import entry
+from salton.jit.compiler import entry, inline
 from salton.jit.interpreter import stack_space
-from salton.jit.spans import I64, U8, U16, span_at
+from salton.jit.spans import I64, U8, U16, U32, span_at
 from salton.segment.store.symbols import (
     LONGEST_SYMBOL,
     MOST_SYMBOLS,
@@ -32,7 +30,10 @@ from salton.segment.store.symbols import (
 _STRIDES = (128, 64, 32, 16, 8, 8, 4, 4, 2, 1)
 _STRETCH = 2048
 _SMALLEST_ROUND = 2**17
-_NO_SECOND = MOST_SYMBOLS
+# A candidate is, from the top: how far its uses fall short of 65,535, whether it is a pair, and its
+# second and first code.
+_CODE_BITS = 16
+_LAST_CODE, _IS_PAIR = MOST_SYMBOLS - 1, 1 << 2 * _CODE_BITS
 
 
 @entry
@@ -47,14 +48,15 @@ def _encode_stretches(encoder: Encoder, sample: U8, first: int, stride: int, cod
 
 
 @entry
-def _fill(encoder: Encoder, earlier: U8, firsts: I64, seconds: I64, joined: U8) -> int:
+def _fill(encoder: Encoder, earlier: U8, candidates: I64, joined: U8) -> int:
     """Add symbols of an earlier table, or pairs of them, while there is room. Returns the count."""
     count = SINGLE_BYTES
-    for index in range(len(firsts)):
-        copy_symbol(joined, 0, earlier, SYMBOL_BYTES * firsts[index])
+    for index in range(len(candidates)):
+        first, second = candidates[index] & _LAST_CODE, candidates[index] >> _CODE_BITS & _LAST_CODE
+        copy_symbol(joined, 0, earlier, SYMBOL_BYTES * first)
         size = joined[LONGEST_SYMBOL]
-        if seconds[index] != _NO_SECOND:
-            copy_symbol(joined, size, earlier, SYMBOL_BYTES * seconds[index])
+        if candidates[index] & _IS_PAIR:
+            copy_symbol(joined, size, earlier, SYMBOL_BYTES * second)
             size += joined[size + LONGEST_SYMBOL]
         if 1 < size <= LONGEST_SYMBOL and count < MOST_SYMBOLS:
             low, high = symbol_of(eight_bytes(joined, 0), eight_bytes(joined, 8), size)
@@ -72,19 +74,35 @@ def _single_bytes() -> Encoder:
     return new_encoder(symbols.ravel(), 1 << SLOT_BITS)
 
 
-def _candidates(codes: NDArray[np.uint16], fewest: int) -> tuple[Any, Any]:
-    """The first and second parts of the next table's symbols, the most useful first."""
-    uses = np.bincount(codes)
-    kept = np.flatnonzero(uses >= fewest)
-    pairs = codes[:-1].astype(np.uint32) << 16 | codes[1:]
+@inline
+def _candidate(uses: int, codes: int) -> int:
+    return max(_LAST_CODE - uses, 0) * 2 * _IS_PAIR | codes
+
+
+@entry
+def _list_candidates(pairs: U32, fewest: int, out: I64) -> int:
+    """`pairs` is sorted, so each code's uses are together too. Returns the count."""
+    count = pair_start = code_start = 0
+    for end in range(1, len(pairs) + 1):
+        pair = pairs[end - 1]
+        change = pair ^ pairs[end] if end < len(pairs) else _IS_PAIR
+        out[count] = _candidate(end - pair_start, _IS_PAIR | pair)
+        count += (change != 0) & (end - pair_start >= fewest)
+        pair_start = end if change else pair_start
+        if change >> _CODE_BITS:
+            out[count] = _candidate(end - code_start, pair >> _CODE_BITS)
+            count, code_start = count + (end - code_start >= fewest), end
+    return count
+
+
+def _candidates(codes: NDArray[np.uint16], fewest: int) -> NDArray[np.int64]:
+    """For the next table's symbols, the most useful first."""
+    pairs = np.ndarray(max(len(codes) - 1, 0), np.uint32, codes, strides=2).copy()
     pairs.sort()
-    pairs, repeats = np.unique(pairs[1:][pairs[1:] == pairs[:-1]], return_counts=True)
-    is_common = repeats + 1 >= fewest
-    pairs = pairs[is_common].astype(np.int64)
-    worth = np.concatenate([uses[kept], repeats[is_common] + 1])
-    order = np.argsort(~np.minimum(worth, 0xFFFF).astype(np.uint16), kind="stable")
-    seconds = np.concatenate([np.full(len(kept), _NO_SECOND), pairs & 0xFFFF])
-    return np.concatenate([kept, pairs >> 16])[order], seconds[order]
+    out = np.empty(len(pairs) // fewest + MOST_SYMBOLS + 1, np.int64)
+    out = out[: _list_candidates(pairs, fewest, out)]
+    out.sort()
+    return out
 
 
 def train(sample: bytes | NDArray[np.uint8], fewest: int) -> Encoder:
@@ -95,5 +113,5 @@ def train(sample: bytes | NDArray[np.uint8], fewest: int) -> Encoder:
         stride = max(min(stride, len(sample) // _SMALLEST_ROUND), 1)
         used = codes[: _encode_stretches(encoder, sample, number % stride, stride, codes)]
         earlier, encoder = np.asarray(encoder.symbols).view(np.uint8), _single_bytes()
-        count = _fill(encoder, earlier, *_candidates(used, max(fewest // stride, 3)), joined)
+        count = _fill(encoder, earlier, _candidates(used, max(fewest // stride, 3)), joined)
     return encoder._replace(symbols=encoder.symbols[: 2 * count])
