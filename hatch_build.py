@@ -12,7 +12,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 
 def platform_tag(linux_architecture):
-    """The code calls only Python's stable ABI and the C library, and names no version of either."""
+    """The code calls only the stable ABIs of Python, NumPy and the C library, by no version."""
     if linux_architecture or platform.libc_ver()[0] == "glibc":
         return f"manylinux_2_17_{linux_architecture or platform.machine()}"
     if sys.platform == "darwin":  # Python may be a universal build, but the kernels are not.
