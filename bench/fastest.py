@@ -5,9 +5,10 @@ from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 
+from bench import options
 from bench.comparison import Row
 from bench.corpus import Corpus
-from bench.engines import Engine, Way, module
+from bench.engines import Engine, Way
 from bench.workload import Cell
 
 
@@ -31,7 +32,7 @@ def engines(corpus: Corpus, cells: list[Cell]) -> dict[str, Engine]:
     known = _known(corpus)
     if missing := [cell.name for cell in cells if cell.name not in known]:
         raise SystemExit(f"run once with all the peers to find the fastest in {', '.join(missing)}")
-    prepared: Callable[[str], Engine] = cache(lambda peer: module(peer).prepare(corpus))
+    prepared: Callable[[str], Engine] = cache(partial(options.peer, corpus=corpus))
 
     def ways(peer: str, cell: Cell) -> list[Way]:
         fastest, name = known[cell.name]

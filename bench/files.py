@@ -2,10 +2,12 @@
 
 import hashlib
 import json
+import mmap
 import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +47,18 @@ def cleared(folder: Path) -> Path:
 
 def megabytes(folder: Path) -> float:
     return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()) / 1e6
+
+
+def bring_into_memory(paths: Iterable[Path]) -> None:
+    """Have the system cache some files and folders, in huge pages where it has them."""
+    for file in (each for path in paths for each in (path, *path.rglob("*")) if each.is_file()):
+        if file.stat().st_size:
+            with file.open("rb") as opened:
+                mapping = mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ)
+            with mapping:
+                with suppress(AttributeError, OSError):
+                    mapping.madvise(mmap.MADV_HUGEPAGE)
+                mapping[:: mmap.PAGESIZE]
 
 
 def read_lines(path: Path) -> Iterator[str]:

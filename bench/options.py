@@ -4,14 +4,15 @@ import time
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
 from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path
 
 from bench.corpora.larger import larger_corpus
 from bench.corpora.mixed import chinese_corpus, mixed_corpus
 from bench.corpora.speed import speed_corpus
 from bench.corpus import Corpus
-from bench.engines import BATCHES, PEERS, SALTON, Engine, module
-from bench.files import DATA
+from bench.engines import BATCHES, PEERS, SALTON, Engine, Way, module
+from bench.files import DATA, bring_into_memory
 from bench.timing import Clock
 from bench.workload import Cell
 
@@ -93,6 +94,19 @@ def chosen_cells(options: Namespace, cells: dict[str, Cell]) -> list[Cell]:
     return [cell for name, cell in cells.items() if any(fnmatch(name, each) for each in patterns)]
 
 
+def _from_memory(engine: Engine, paths: list[Path], cell: Cell) -> list[Way]:
+    """Some peers load their indexes whole. No other is to wait for the disk in its first pass."""
+    bring_into_memory(paths)
+    return engine(cell)
+
+
+def peer(name: str, corpus: Corpus) -> Engine:
+    engine = module(name).prepare(corpus)
+    paths = list(corpus.peers_folder.glob(f"{name}-*"))
+    # These two read their documents from the corpus's own file.
+    return partial(_from_memory, engine, [corpus.path] if name in ("bm25s", "bm25q") else paths)
+
+
 def chosen_engines(options: Namespace, corpus: Corpus) -> dict[str, Engine]:
     """Salton comes first, so that the others are checked against it."""
     engines = {}
@@ -101,9 +115,12 @@ def chosen_engines(options: Namespace, corpus: Corpus) -> dict[str, Engine]:
         path = salton.built(corpus, options.keep)
         if options.optimize:
             path = salton.optimized(path)
-        engines = {SALTON: salton.engine(path), BATCHES: salton.batch_engine(path)}
+        engines = {
+            SALTON: partial(_from_memory, salton.engine(path), [path]),
+            BATCHES: salton.batch_engine(path),
+        }
     peers = [name for name in PEERS if name in options.engines]
-    return engines | {name: module(name).prepare(corpus) for name in peers}
+    return engines | {name: peer(name, corpus) for name in peers}
 
 
 def describe(options: Namespace, corpus: Corpus) -> str:

@@ -1,7 +1,8 @@
 """Time several engines on one cell, so that they meet the same machine.
 
 1. A trial on held-back queries warms each engine up and picks its fastest way.
-2. The first pass times queries that the opened index has not seen.
+2. The first pass times queries that the opened index has not seen. Every engine's files have just
+   been read, so none waits for the disk.
 3. Taking turns: the engines alternate, a chunk of queries at a time, so that each finds the
    processor's caches filled by the others. Each chunk's best time counts.
 4. Warm: each engine runs all the queries several times in a row, and its best pass counts. An
