@@ -31,6 +31,7 @@ from salton.storage.paged import PagedWriter
 
 _OCCURRENCES_AT_ONCE = 2**18
 _JOBS_AHEAD = 4
+_ROOM_PER_OCCURRENCE = 20  # In bytes. Only the rows of tiny clusters need more.
 _UNLISTED = _TERM_MASK = 0xFFFFFFFF
 _TERM_BITS = 32
 
@@ -199,17 +200,23 @@ class Inversion:
         sources = Sources(starts, *(each[first:end] for each in every[1:]))
         buffers = _spare(self._buffers) or _Buffers(len(shape.lengths))
         if len(buffers.wide) < starts[-1]:
-            buffers.wide, buffers.spare = np.empty((2, 2 * starts[-1]), np.int64)
+            buffers.wide, buffers.spare = np.empty((2, _ample(starts[-1])), np.int64)
         widen(occurrences, every.starts[first], wide := buffers.wide[: starts[-1]])
         out, (own, of_stems) = _spare(self._outs), np.zeros((2, end - first), np.int64)
-        size, room = NO_ROOM, 20 * len(wide) + 4096
+        size, room = NO_ROOM, _ROOM_PER_OCCURRENCE * len(wide) + 4096
         while size == NO_ROOM:
-            out = out if out is not None and len(out) >= room else np.empty(2 * room, np.uint8)
-            written, room = Written(out, own, of_stems), 2 * len(out)
+            if out is None or len(out) < room:
+                out = np.empty(_ample(room, _ROOM_PER_OCCURRENCE), np.uint8)
+            written, room = Written(out, own, of_stems), 4 * len(out)
             size = write_records(wide, buffers.spare, sources, shape, buffers.scratch, written)
         runs = fields.stems(wide, sources, buffers.spare)
         self._buffers.append(buffers)
         return _Job(slice(first, end), out, size, own, of_stems, runs)
+
+
+def _ample(size: int, per_occurrence: int = 1) -> int:
+    """Somewhat more than `size`, so that the next job fits as well."""
+    return size + min(size, per_occurrence * _OCCURRENCES_AT_ONCE)
 
 
 def _spare(pool: list[Any]) -> Any:
