@@ -4,6 +4,8 @@ Each input is timed whole, and through the library and HTTP also as every twenti
 are drawn from the documents, or for the speed corpus from the Million Query log. Hits come with
 their documents and total. A figure is the mean over different queries, after one other query has
 laid out what is kept per commit. The command line's is one whole process, and so includes that.
+`best` and feedback read stored documents until a pass over the index would have cost as much. On a
+large input these are those slow first queries, and `bench models` times the later ones.
 The shards are two, on two Dask workers. A dash marks what was not timed.
 """
 
@@ -247,4 +249,5 @@ def run(options: Namespace) -> None:
                 for way, times in timed.items():
                     tables[way][column] = times
     for way, columns in tables.items():
-        _table(way, columns)
+        if columns:
+            _table(way, columns)
