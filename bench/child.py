@@ -1,10 +1,12 @@
 """Time a whole process, and watch its memory. Linux only."""
 
+import compileall
 import os
 import subprocess
 import threading
 import time
 from collections.abc import Iterable
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +22,12 @@ class Cost(NamedTuple):
 def use_two_cores() -> None:
     """Children inherit this."""
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+
+
+def compile_python(package: str) -> None:
+    """Write its bytecode, as installing does. A checkout may otherwise compile in every process."""
+    for folder in find_spec(package).submodule_search_locations:
+        compileall.compile_dir(folder, quiet=1)
 
 
 def anonymous_bytes(process: int) -> int:

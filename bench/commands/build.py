@@ -1,6 +1,6 @@
 """Time building from JSON Lines beside tantivy, and opening the index.
 
-Each build is a whole process on two cores, with Salton's kernels already compiled. tantivy keeps
+Each build is a whole process on two cores, with Salton's code already compiled. tantivy keeps
 positions and the stored text, as Salton does. Chinese text is timed after the chosen corpus:
 its passages as they are, and joined anew to ten times the size, where starting counts for less.
 """
@@ -66,6 +66,7 @@ def _print_builds(options: Namespace, corpus: Corpus, small: Path, scratch: Path
 
 def run(options: Namespace) -> None:
     child.use_two_cores()
+    child.compile_python(SALTON)
     corpus = shared.chosen_corpus(options)
     report.setting(f"{corpus.path.name}, {len(corpus.ids):,} documents")
     for each in dict.fromkeys([corpus, *_chinese_corpora()]):

@@ -15,7 +15,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 from statistics import median
 
-from bench import first_use, report
+from bench import child, first_use, report
 from bench import options as shared
 
 _PEERS_WORK = "the same with tantivy"
@@ -46,6 +46,7 @@ def _seconds_to_first_answer(python: str, index: Path) -> float:
 
 
 def run(options: Namespace) -> None:
+    child.compile_python("salton")
     report.setting("100 short documents")
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run([options.python, "-c", first_use.SALTON], cwd=folder, check=True)

@@ -4,14 +4,13 @@ import os
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from salton.api.commits import Commits
-from salton.api.updating import Changes, update
-from salton.api.upgrade.places import upgrade_in_place
 from salton.errors import InputError, SaltonError
+from salton.indexing.fingerprint import is_current
 from salton.indexing.sources import Progress, Source, as_source
 from salton.indexing.writer import Added, Writer
 from salton.ingest.frames import as_documents
@@ -20,6 +19,9 @@ from salton.search.boolean.plan import AllOf
 from salton.search.planner import Planner
 from salton.segment.reader import set_bits
 from salton.storage.writing import writing
+
+if TYPE_CHECKING:
+    from salton.api.updating import Changes
 
 _ENDED = "this transaction has ended"
 
@@ -83,8 +85,10 @@ class Transaction:
         added.skipped = getattr(source, "skipped", [])
         return added
 
-    def update(self, changes: Changes | Iterable[Changes], *, where: Where = None) -> int:
+    def update(self, changes: "Changes | Iterable[Changes]", *, where: Where = None) -> int:
         """Change some keys of documents, as `Index.update` does."""
+        from salton.api.updating import update
+
         with self.changing() as writer:
             return update(writer, changes, where)
 
@@ -119,7 +123,10 @@ def transaction(
     commits: Commits, timeout: float, memory: int, progress: Progress | None
 ) -> Iterator[Transaction]:
     with writing(commits.folder, timeout) as turn:
-        upgrade_in_place(turn, memory, progress)
+        if not is_current(turn.folder.read_any()):
+            from salton.api.upgrade.places import upgrade_in_place
+
+            upgrade_in_place(turn, memory, progress)
         manifest, searcher = commits.latest()
         writer = Writer(turn, manifest, searcher.snapshot.segments, memory, progress)
         changes = Transaction(writer)

@@ -6,16 +6,13 @@ are lower-case letters and digits, and are one word as they stand.
 
 import re
 
-# A capital that says nothing: an initial, or a lone letter that starts a sentence.
-_INITIAL = re.compile(
-    r"[A-Z](?<![A-Za-z0-9'\x80-\U0010ffff].)"
-    r"(?:(?=[a-z])|(?= )(?<![A-Za-z0-9\x80-\U0010ffff][ -].))"
-)
 # Letters and digits, or digits, and all beyond ASCII. As a range, that is slow to compile.
 _INSIDE = r"[^\x00-/:-@\[-`{-\x7f]"
 _DIGIT = r"[^\x00-/:-\x7f]"
+# A capital that says nothing: an initial, or a lone letter that starts a sentence.
+_INITIAL = re.compile(rf"[A-Z](?<!{_INSIDE}.)(?<!'.)(?:(?=[a-z])|(?= )(?<!{_INSIDE}[ -].))")
 _PIECE = re.compile(
-    r"(?:[A-Za-z0-9+#\x80-\U0010ffff]+"
+    r'(?:[^\x00-"$-*,-/:-@\[-`{-\x7f]+'  # Inside, # or +.
     rf"|(?<={_INSIDE})'(?={_INSIDE})"
     rf"|(?<={_DIGIT}),(?={_DIGIT})"
     r"|(?<![A-Za-z.)\]])\.(?=[0-9])"
