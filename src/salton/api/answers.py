@@ -25,7 +25,6 @@ from salton.search.scorer import Scorer
 from salton.search.selection import Selection
 from salton.search.snippets import Highlighter
 from salton.search.steering import Steering
-from salton.search.vector.windows import nearest_passage, windows_of
 from salton.segment.lookup import ids_of
 from salton.segment.store.pages import PAGE_HITS, read_page
 
@@ -100,6 +99,8 @@ class SnapshotAnswer(Struct):
     def highlighter(self) -> Highlighter:
         highlighter = highlighter_of(self.selection, self.scorer.query)
         if (vector := self.scorer.embedded_query) is not None:
+            from salton.search.vector.windows import nearest_passage, windows_of
+
             fetch = partial(windows_of, self.selection.snapshot)
             highlighter.unmarked = partial(nearest_passage, self.schema(), vector, fetch)
         return highlighter

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
+from salton.api.modelling import judgments
 from salton.api.request import DEFAULTS, Request
-from salton.api.searcher import Searcher, judgments, other_than
+from salton.api.searcher import Searcher, other_than
 from salton.errors import QueryError
 from salton.models.feedback import blind, likeness, rocchio
 from salton.models.meaning import POOL, ByMeaning, Candidate, Hybrid, Meanings, centre, moved

@@ -7,7 +7,6 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from msgspec.structs import replace
 
 from salton.api.answers import SnapshotAnswer, SteeredAnswer
@@ -15,10 +14,6 @@ from salton.api.request import Request
 from salton.api.results import Results, local_answer
 from salton.errors import QueryError
 from salton.jit.threads import cores, workers
-from salton.models import BM25, Model, SoftModel
-from salton.models.feedback import blind, likeness
-from salton.models.scorers import ModelScorer
-from salton.models.soft_scorers import select_softly
 from salton.query.filters import Where, both
 from salton.query.thesaurus import THESAURUS
 from salton.query.tree import Equals, In, Query
@@ -49,11 +44,8 @@ from salton.search.spellings import (
     word_weights,
 )
 from salton.search.synonyms import expanded_boosts
-from salton.search.vector.nearest import Nearest
 from salton.search.wall import inside, locate, passing, wall_of
-from salton.search.weighting.scope import Scope
 from salton.segment.lexicon import MISSING
-from salton.segment.numbering import Hits
 from salton.segment.reader import Snapshot
 
 if TYPE_CHECKING:
@@ -169,12 +161,17 @@ class Searcher:
             return finding.graded_by(self._score(request, finding, self.top_k(request)))
         if request.verb == "nearest":
             wall = wall_of(self.snapshot, request.where, request.prune)
-            return Nearest.to(request.query, self.snapshot, request.field, wall)
+            nearest: Selection = _nearest().Nearest.to(
+                request.query, self.snapshot, request.field, wall
+            )
+            return nearest
         if request.verb == "similar":
             return self._select_similar(request)
         snapshot, query, where = self.snapshot, request.query, request.where
-        if request.model is not None and isinstance(request.model, SoftModel):
-            return select_softly(snapshot, request.model, query, where, request.prune)
+        if request.model is not None:
+            soft: Selection | None = _modelling().soft_selection(snapshot, request)
+            if soft is not None:
+                return soft
         if known := self._shapes.plan(query, where):
             plan, words = known
             stems = self._typed(request, words, spellings)
@@ -239,9 +236,9 @@ class Searcher:
     def _select_similar(self, request: Request) -> Selection:
         snapshot, id = self.snapshot, request.query
         wall = wall_of(snapshot, request.where, request.prune)
-        scope = Scope(snapshot, self.top_k(request), wall)
+        stems = _modelling().stems_like(id, snapshot, self.top_k(request), wall)
         only = passing(snapshot, both(other_than(id), request.where), request.prune)
-        return AnyStem(snapshot, likeness(scope.find([id]), scope), wall=wall, only=only)
+        return AnyStem(snapshot, stems, wall=wall, only=only)
 
     # Score.
 
@@ -256,8 +253,8 @@ class Searcher:
                 return PhraseScorer(snapshot, selection.stems, bm25)
             return Scorer(snapshot, selection.stems, bm25)
         wall = selection.wall or wall_of(snapshot, request.where, request.prune)
-        scope = Scope(snapshot, top_k, wall)
-        return ModelScorer.of(*after_feedback(request, selection.stems, scope), scope)
+        scorer: Scorer = _modelling().scorer_for(request, selection.stems, snapshot, top_k, wall)
+        return scorer
 
     # Collect.
 
@@ -300,6 +297,16 @@ def _meaning() -> Any:
     return import_module("salton.api.meaning")
 
 
+@cache
+def _modelling() -> Any:
+    return import_module("salton.api.modelling")
+
+
+@cache
+def _nearest() -> Any:
+    return import_module("salton.search.vector.nearest")
+
+
 def check_batch(request: Request) -> None:
     if request.vector is not None:
         raise QueryError("a vector belongs to one text, so call search for each")
@@ -307,26 +314,6 @@ def check_batch(request: Request) -> None:
 
 def other_than(id: Any) -> Query:
     return ~In((ID,), Equals(id))
-
-
-def judgments(request: Request, scope: Scope) -> tuple[Hits, Hits]:
-    """The relevant documents, and those that are not."""
-    relevant = np.unique(scope.find(request.relevant))
-    not_relevant = np.unique(scope.find(request.not_relevant))
-    if len(np.intersect1d(relevant, not_relevant)):
-        raise QueryError("an id is both in relevant and in not_relevant")
-    return relevant, not_relevant
-
-
-def after_feedback(request: Request, query: Weights, scope: Scope) -> tuple[Model, Weights]:
-    """The model and the query to rank by."""
-    model = request.model if isinstance(request.model, Model) else BM25(request.k1, request.b)
-    if request.relevant or request.not_relevant:
-        return model.judged(query, *judgments(request, scope), scope)
-    if request.feedback and query:
-        _, first = model.rank(query, scope.learning(request.feedback))
-        query = blind(query, first.hits, scope)
-    return model, query
 
 
 def _counted(stems: list[str]) -> Weights:

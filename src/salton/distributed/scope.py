@@ -8,8 +8,8 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from salton.api.modelling import after_feedback
 from salton.api.request import Request
-from salton.api.searcher import after_feedback
 from salton.distributed import actions
 from salton.distributed.merging import by_score
 from salton.distributed.statistics import SharedStatistics
