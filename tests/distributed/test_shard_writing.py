@@ -6,7 +6,7 @@ import httpx2
 import pytest
 from click.testing import CliRunner
 from served import TOKEN, serving
-from shard_helpers import answer, one_index, write_files
+from shard_helpers import answer, one_index, pubmed, write_files
 
 import salton
 from salton.cli.app import app
@@ -114,17 +114,6 @@ def test_a_change_that_is_cut_short_is_completed_by_the_next(
     for index in pair:
         getattr(index, verb)(given)
     assert state(pair[0]) == state(pair[1])
-
-
-def pubmed(titles, withdrawn=()):
-    articles = "".join(
-        f"<PubmedArticle><MedlineCitation><PMID>{pmid}</PMID><Article><ArticleTitle>{title}"
-        "</ArticleTitle></Article></MedlineCitation></PubmedArticle>"
-        for pmid, title in titles.items()
-    )
-    gone = "".join(f"<PMID>{pmid}</PMID>" for pmid in withdrawn)
-    gone = gone and f"<DeleteCitation>{gone}</DeleteCitation>"
-    return f"<PubmedArticleSet>{articles}{gone}</PubmedArticleSet>"
 
 
 def test_pubmeds_update_files_revise_and_withdraw(tmp_path):

@@ -44,6 +44,17 @@ def random_files(folder, seed, count):
     return generate.Queries(random, documents)
 
 
+def pubmed(titles, withdrawn=()):
+    articles = "".join(
+        f"<PubmedArticle><MedlineCitation><PMID>{pmid}</PMID><Article><ArticleTitle>{title}"
+        "</ArticleTitle></Article></MedlineCitation></PubmedArticle>"
+        for pmid, title in titles.items()
+    )
+    gone = "".join(f"<PMID>{pmid}</PMID>" for pmid in withdrawn)
+    gone = gone and f"<DeleteCitation>{gone}</DeleteCitation>"
+    return f"<PubmedArticleSet>{articles}{gone}</PubmedArticleSet>"
+
+
 def one_index(sources, **options):
     settings = {
         name: options.pop(name) for name in [*SETTINGS, "default_fields"] if name in options

@@ -15,10 +15,12 @@ from salton.distributed.agreement import agree
 from salton.distributed.cluster import Cluster
 from salton.distributed.filling import Filled, Functions, fill
 from salton.distributed.layout import ShardManifest, publish, shard_path
+from salton.distributed.recording import first_ledger
 from salton.errors import InputError
 from salton.indexing.sources import Progress
 from salton.ingest.finding import Paths, as_paths, distinct_files
 from salton.ingest.formats.files import InputFile, Run
+from salton.ingest.ledger import Ledger
 from salton.ingest.options import ReadOptions
 from salton.ingest.repeats import notes_on_repeats
 from salton.ingest.syncing import Report
@@ -39,8 +41,7 @@ _PIECES_PER_THREAD = 4
 _COST_OF_A_FILE = 4096
 
 
-def _listed(sources: Paths, options: ReadOptions) -> dict[InputFile, bool]:
-    paths = as_paths(sources)
+def _listed(paths: list[Path], options: ReadOptions) -> dict[InputFile, bool]:
     for path in paths:
         if str(path) == "-" or (path.exists() and not path.is_file() and not path.is_dir()):
             raise InputError("workers cannot read a pipe; save it as a file first", path)
@@ -138,7 +139,8 @@ def build(
 
     if shards is not None and (type(shards) is not int or not 1 <= shards <= limits.SHARDS):
         raise InputError(f"shards is a whole number from 1 to {limits.SHARDS:,}, not {shards!r}")
-    listed, threads = _listed(sources, options), cluster.threads()
+    named = as_paths(sources)
+    listed, threads = _listed(named, options), cluster.threads()
     layout = ShardManifest(uuid4().hex, shards or min(threads, limits.SHARDS))
     path = path.resolve()
     with _claimed(path, layout) as scratch:
@@ -156,12 +158,16 @@ def build(
             return found
 
         schema, readings = agree(start, len(surveys), read)
+        entries = {key: entry for each in surveys for key, entry in each.entries.items()}
+        for key in entries.keys() & {key for each in readings for key in each.with_skips}:
+            entries[key].digest = ""  # It is tried again next time.
+        known = first_ledger(path, named, options, entries)
         jobs, revision = [], start.embedding and start.embedding.revision
         functions = Functions({key: own for key, own in FUNCTIONS.items() if key == revision})
         for number in range(layout.shards):
             spills = [each.spills[number] for each in readings if number in each.spills]
-            label = layout.label(number)
-            jobs.append(partial(fill, spills, schema, label, agreed, memory, functions, number))
+            own = layout.label(number), Ledger() if number else known
+            jobs.append(partial(fill, spills, schema, *own, agreed, memory, functions, number))
         filled = run("building shards", jobs)
         publish(path, layout, [shard.path for shard in filled], scratch)
     with suppress(OSError):

@@ -6,14 +6,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from uuid import uuid4
 
+import msgspec
+
 from salton.api.index import Index
 from salton.distributed.layout import LABEL
 from salton.distributed.pieces import Agreed
+from salton.distributed.recording import SHARES, Share
 from salton.distributed.spill import Spill
 from salton.errors import InputError, require
 from salton.indexing.sources import BATCH_BYTES, KEY_BYTES, Batch, Source
 from salton.indexing.writer import Added
-from salton.ingest import withdrawals
+from salton.ingest import ledger, withdrawals
 from salton.ingest.formats.files import InputFile, Part, Run
 from salton.ingest.identity import id_of
 from salton.ingest.reading import joined
@@ -44,23 +47,31 @@ class _Spilled(Source):
     def __init__(self, spills: list[Spill], run: Run) -> None:
         self._spills, self._run = spills, run
         self.repeats = Repeats(self._parts)
-        self.withdrawn: dict[str, None] = {}
+        self.withdrawn: dict[str, bytes] = {}
+        self._shares: list[msgspec.Raw] = []  # Encoded, as there may be millions of ids.
         self.versions: list[str] = []
 
     def _parts(self) -> Iterator[tuple[InputFile, Part]]:
         for spill in self._spills:
             yield from spill.parts(self._run)
 
+    def shares(self) -> bytes:
+        withdrawals = [Share(file, withdrawn=[id]) for id, file in self.withdrawn.items()]
+        return msgspec.json.encode([*self._shares, *withdrawals])
+
     def batches(self) -> Iterator[Batch]:
         parts: list[tuple[InputFile, Part]] = []
         size = 0
         for file, part in self._parts():
             withdrawals.bring_back(self.withdrawn, map(id_of, part.documents))
-            self.withdrawn |= file.withdrawn
-            if not part.documents:
+            self.withdrawn |= dict.fromkeys(file.withdrawn, file.key)
+            if not (given := part.documents):
                 continue
             if not self._run.options.get("replace"):
                 part = self.repeats.filter(file, part, file.holds_records)
+            if file.ids is not None:
+                share = Share(file.key, list(map(id_of, given)), file.has_skips)
+                self._shares.append(msgspec.Raw(msgspec.json.encode(share)))
             if file.holds_records:
                 self.versions += (id for id in map(id_of, part.documents) if unversioned(id) != id)
             parts.append((file, part))
@@ -75,6 +86,7 @@ def fill(
     spills: list[Spill],
     schema: Schema,
     label: bytes,
+    known: ledger.Ledger,
     agreed: Agreed,
     memory: int,
     functions: dict[str, Function],
@@ -95,5 +107,7 @@ def fill(
         withdrawn = withdrawals.with_versions(source.withdrawn, source.versions)
         removed = changes.delete(list(withdrawn)) if withdrawn else 0
         changes.attach(LABEL, label)
+        changes.attach(SHARES, source.shares())
+        ledger.save(changes, known)
     repeats, skipped = source.repeats, list(run.skipped.values())
     return Filled(path, added, skipped, repeats.identical, repeats.versions, removed)

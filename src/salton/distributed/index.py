@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack, cast
 
 from salton.api.index import Index
 from salton.api.queries import Queries
@@ -164,9 +164,8 @@ class ShardedIndex(Queries):
         there is a shard for each of the workers' threads. Each is built in about `memory` bytes.
         """
         settings: Any = {key: options.pop(key) for key in Settings.__annotations__ & options.keys()}
-        reading: Any = options
+        reading = checked(cast(ReadOptions, options))
         folder, schema = Index(path, memory=memory).path, new_schema(**lasting(settings))
-        checked(reading)
         cluster = connect(scheduler, timeout)
         try:
             report = build(folder, sources, shards, cluster, schema, reading, memory, progress)
@@ -236,7 +235,7 @@ class ShardedIndex(Queries):
         progress: Progress | None = None,
         **options: Unpack[ReadOptions],
     ) -> Report:
-        """Add files, and delete what PubMed's withdraw. Each shard commits by itself."""
+        """Bring the shards in line with files and folders. Each shard commits by itself."""
         with self._changing(progress) as changes:
             return changes.sync(paths, options, self._opened, allow_empty)
 

@@ -10,12 +10,13 @@ from salton.errors import InputError
 from salton.indexing.columns import Columns
 from salton.indexing.ids import Numbering
 from salton.indexing.sources import Batch
+from salton.ingest import ledger
 from salton.ingest.finding import Found, recognise
 from salton.ingest.formats.files import InputFile, Part, Run
 from salton.ingest.options import ReadOptions
 from salton.ingest.reading import Files
 from salton.ingest.screening import Screen
-from salton.ingest.syncing import Report
+from salton.ingest.syncing import Report, is_tracked
 from salton.schema.fields import ID, Schema
 from salton.schema.kinds import Kind
 
@@ -28,6 +29,7 @@ class Survey:
     kinds: dict[str, set[Kind]]
     has_only_integer_ids: bool
     report: Report
+    entries: ledger.Entries  # Of the files that `sync` follows, as they were before any reading.
 
 
 @dataclass
@@ -40,6 +42,7 @@ class Reading:
     report: Report = field(default_factory=Report)
     error: InputError | None = None
     first_values: dict[str, str] = field(default_factory=dict)  # As a `Source` has them.
+    with_skips: list[bytes] = field(default_factory=list)  # The keys of such files.
 
 
 class _Piece(Files):
@@ -49,11 +52,13 @@ class _Piece(Files):
         own = {replace(file, run=run, fields=dict(file.fields)): files[file] for file in files}
         super().__init__(own, run)
 
-    def survey(self, report: Report) -> Survey:
+    def survey(self, report: Report, entries: ledger.Entries) -> Survey:
         files = self._readable()
         report.skipped, report.notes = self.skipped, self.notes
         trial = _Piece(files, Run(self._run.options, self._run.schema, self._run.kinds))
-        return Survey(files, self._run.kinds, trial._only_integer_ids(trial._files), report)
+        only_integers = trial._only_integer_ids(trial._files)
+        readable = {file.key: entries[file.key] for file in files if file.key in entries}
+        return Survey(files, self._run.kinds, only_integers, report, readable)
 
     def parts(self, schema: Schema, id_type: type | None) -> Iterator[tuple[InputFile, Part]]:
         """An empty part ends each file. Repeated ids stay, as only their shard sees them all."""
@@ -70,7 +75,13 @@ class _Piece(Files):
 def survey(listed: dict[InputFile, bool], options: ReadOptions, schema: Schema) -> Survey:
     run, report = Run(options, schema), Report()
     own = {replace(file, run=run): is_named for file, is_named in listed.items()}
-    return _Piece(recognise(own, report.unknown), run).survey(report)
+    found, entries = recognise(own, report.unknown), {}
+    settings, reading = ledger.settings_of(options), ledger.reading_of(options)
+    for file, format in found.items():
+        if is_tracked(file, format, own[file]):
+            entries[file.key] = ledger.fingerprint(file.key, settings, None)
+            entries[file.key].reading, file.ids = reading, []
+    return _Piece(found, run).survey(report, entries)
 
 
 @dataclass(frozen=True)
@@ -93,7 +104,7 @@ def read(files: Found, given: Schema, agreed: Agreed, first_values: dict[str, st
     try:
         for file, part in piece.parts(schema, agreed.id_type):
             if not part.documents:
-                writer.withdraw(file.withdrawn)
+                writer.withdraw(file)
                 continue
             batch = Batch(part.documents, part.places, part.name or file.name)
             Numbering(schema, 0).complete(batch)
@@ -101,4 +112,5 @@ def read(files: Found, given: Schema, agreed: Agreed, first_values: dict[str, st
     except InputError as error:
         return Reading(given, schema, error=error.with_traceback(None))
     report = Report(skipped=piece.skipped, notes=piece.notes)
-    return Reading(given, schema, writer.finish(), report, None, piece.first_values)
+    with_skips = [file.key for file in piece._files if file.has_skips]
+    return Reading(given, schema, writer.finish(), report, None, piece.first_values, with_skips)

@@ -4,8 +4,9 @@ A spill is a folder with a file for each shard. That holds Zstandard frames, eac
 in 8 bytes, and a frame holds a MessagePack list of `_Parcel`.
 """
 
+import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,7 +26,9 @@ _BUFFER_BYTES = 16 * 2**20
 class _Parcel(msgspec.Struct, array_like=True):
     """What one shard gets of one part of a file."""
 
-    file: bytes
+    key: bytes
+    name: bytes
+    is_tracked: bool
     holds_records: bool
     has_lines: bool
     places: list[int | None]
@@ -47,9 +50,9 @@ class SpillWriter:
 
     def add(self, file: InputFile, part: Part, encoded: list[bytes]) -> None:
         name = (part.name or file.name).encode(errors="surrogatepass")
-        has_lines = not isinstance(part.places[0], Ordinal)
+        is_tracked, has_lines = file.ids is not None, not isinstance(part.places[0], Ordinal)
         parcels: dict[int, _Parcel] = defaultdict(
-            lambda: _Parcel(name, file.holds_records, has_lines, [], [])
+            lambda: _Parcel(file.key, name, is_tracked, file.holds_records, has_lines, [], [])
         )
         for document, place, stored in zip(part.documents, part.places, encoded, strict=True):
             parcel = parcels[shard_of(document[ID], self._shards)]
@@ -62,13 +65,13 @@ class SpillWriter:
         if self._size >= _BUFFER_BYTES:
             self._flush()
 
-    def withdraw(self, ids: Iterable[str]) -> None:
+    def withdraw(self, file: InputFile) -> None:
         """They keep their place among the documents, as a later file can bring a record back."""
         by_shard = defaultdict(list)
-        for id in ids:
+        for id in file.withdrawn:
             by_shard[shard_of(id, self._shards)].append(id)
         for shard, own in by_shard.items():
-            self._waiting[shard].append(_Parcel(b"", True, False, [], [], own))
+            self._waiting[shard].append(_Parcel(file.key, b"", False, True, False, [], [], own))
             self._counts[shard] += len(own)
 
     def finish(self) -> dict[int, "Spill"]:
@@ -94,8 +97,9 @@ class Spill(NamedTuple):
     def parts(self, run: Run) -> Iterator[tuple[InputFile, Part]]:
         count = 0
         for parcel in self._parcels():
-            name = parcel.file.decode(errors="surrogatepass")
-            file = InputFile(self.path, name, name, run, holds_records=parcel.holds_records)
+            name = parcel.name.decode(errors="surrogatepass")
+            file = InputFile(os.fsdecode(parcel.key), name, name, run)
+            file.holds_records, file.ids = parcel.holds_records, [] if parcel.is_tracked else None
             places = [at if parcel.has_lines else Ordinal(at or 0) for at in parcel.places]
             documents = list(map(decode, parcel.documents))
             file.withdrawn = dict.fromkeys(parcel.withdrawn)

@@ -19,6 +19,7 @@ from salton.api.transaction import Transaction
 from salton.distributed.fitting import require_own, schema_digest
 from salton.distributed.joining import Shards, joined
 from salton.distributed.layout import ROUTED, ShardManifest, shard_of, shard_path
+from salton.distributed.recording import gather_shares
 from salton.errors import ClusterError
 from salton.indexing.ids import Numbering, check_types, listed_ids
 from salton.indexing.sources import Batch, Document, Progress, Source
@@ -138,17 +139,17 @@ class _Router:
         check_types(given := listed_ids(ids), self.schema)
         return sum(own.delete([given[row] for row in rows]) for own, rows in self._routed(given))
 
-    def _all_writers(self) -> list[_ShardWriter]:
+    def all_writers(self) -> list[_ShardWriter]:
         return list(map(self.writer, range(self._layout.shards)))
 
     def snapshot(self) -> Snapshot:
-        own = [writer.snapshot() for writer in self._all_writers()]
+        own = [writer.snapshot() for writer in self.all_writers()]
         return joined(self.schema, own, own[0])
 
     def delete_places(self, places: NDArray[Any]) -> int:
         """Global documents of the `snapshot`."""
         deleted = first = 0
-        for writer in self._all_writers():
+        for writer in self.all_writers():
             end = first + 64 * sum(segment.bitmap_words for segment in writer.segments)
             deleted += writer.delete_places(places[(first <= places) & (places < end)] - first)
             first = end
@@ -190,9 +191,10 @@ class _Committed:
 
 class ShardedChanges(Transaction):
     def sync(self, paths: Paths, options: ReadOptions, shards: Shards, allow_empty: bool) -> Report:
+        gather_shares(cast(_Router, self._writer).all_writers())
         earlier = ledger.load(self).withdrawn
         report = sync(self, paths, options, _Committed(shards), allow_empty, label(None, None))
-        # No import lists the further versions that a build kept, so their ids are searched for.
+        # Nothing lists the further versions that a build kept of a named file's records.
         new = [id for id in ledger.load(self).withdrawn if type(id) is str and id not in earlier]
         for start in range(0, len(new), _PREFIXES_AT_ONCE):
             prefixes = (Prefix(f"{id}~") for id in new[start : start + _PREFIXES_AT_ONCE])

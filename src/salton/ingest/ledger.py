@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -86,6 +86,17 @@ def save(transaction: Attachments, ledger: Ledger) -> None:
 
 def unique(ids: Iterable[Any]) -> list[Any]:
     return list(dict.fromkeys(ids))
+
+
+def settings_of(options: Mapping[str, Any]) -> str:
+    """The options that decide what documents a file gives."""
+    others = "skip_bad", "include", "exclude", "gitignore", "splitter"
+    return repr(sorted(each for each in options.items() if each[1] and each[0] not in others))
+
+
+def reading_of(options: Mapping[str, Any]) -> str:
+    """Nothing tells whether a function still does what it did, so its files are always read."""
+    return "" if options.get("splitter") else READERS
 
 
 def fingerprint(path: bytes, settings: str, earlier: Entry | None) -> Entry:

@@ -5,7 +5,7 @@ removed. A table or export named by itself only adds, since people reuse one nam
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
@@ -15,6 +15,7 @@ from salton.errors import InputError
 from salton.ingest import imports, ledger, withdrawals
 from salton.ingest.duplicates.merges import Committed, Merges
 from salton.ingest.finding import Found, Paths, as_paths, distinct_files, recognise
+from salton.ingest.formats.catalog import Format
 from salton.ingest.formats.files import InputFile, Part, Run
 from salton.ingest.ledger import Entry
 from salton.ingest.moves import Moves
@@ -64,10 +65,8 @@ def _has_place(path: Path) -> bool:
     return str(path) != "-" and (path.is_dir() or path.is_file())
 
 
-def _settings(options: Mapping[str, Any]) -> str:
-    """The options that decide what documents a file gives."""
-    others = "skip_bad", "include", "exclude", "gitignore", "splitter"
-    return repr(sorted(each for each in options.items() if each[1] and each[0] not in others))
+def is_tracked(file: InputFile, format: Format, is_named: bool) -> bool:
+    return not file.is_stream and (format.holds == "document" or not is_named)
 
 
 def _listed(
@@ -81,7 +80,7 @@ def _listed(
         return Run(options, notes=dict.fromkeys(notes))
 
     def is_same(file: InputFile, earlier: bytes) -> bool:
-        settings = _settings({**given, **remembered(moves.options_of(earlier))})
+        settings = ledger.settings_of({**given, **remembered(moves.options_of(earlier))})
         return ledger.fingerprint(file.key, settings, None).digest == known.files[earlier].digest
 
     listed = distinct_files(paths, run := start())
@@ -128,9 +127,8 @@ class _Sync:
         self._transaction, self._run, self._report, self._merges = transaction, run, report, merges
         self._before = self._after = merges.ledger.files
         self._followed_files: set[bytes] = set()
-        # Nothing tells whether a function still does what it did, so its files are always read.
-        self._reading = "" if run.options.get("splitter") else ledger.READERS
-        self._settings = _settings(run.options)
+        self._reading = ledger.reading_of(run.options)
+        self._settings = ledger.settings_of(run.options)
 
     def run(
         self,
@@ -152,11 +150,7 @@ class _Sync:
         known = {file for file in listed if not listed[file] and file.key in self._before}
         unchanged = self._unchanged(known)
         found = self._recognised(listed, listed.keys() - unchanged)
-        tracked = known | {
-            file
-            for file, format in found.items()
-            if not file.is_stream and (format.holds == "document" or not listed[file])
-        }
+        tracked = known | {file for file in found if is_tracked(file, found[file], listed[file])}
         unchanged |= self._unchanged(tracked - known)
         if not allow_empty:
             refuse_if_out_of_reach(folders, self._before, self._after)
@@ -190,6 +184,7 @@ class _Sync:
             return set()
         listed = [file.ids or [] for file in files]
         listed += (each.ids for each in imports.load(self._transaction))
+        listed += (entry.ids for entry in self._after.values())  # A sharded build has no imports.
         return withdrawals.with_versions(known.withdrawn, chain(*listed))
 
     def _recognised(self, listed: dict[InputFile, bool], chosen: set[InputFile]) -> Found:
