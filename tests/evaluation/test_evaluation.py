@@ -378,3 +378,13 @@ def test_eval_equals_ir_measures_on_the_written_run_of_a_real_collection(tmp_pat
     )
     assert len(found.topics) == 76
     assert found.means["bm25"] == pytest.approx({name: means[m] for name, m in measures.items()})
+
+
+def test_a_topic_s_subject_is_not_its_id(tmp_path):
+    (tmp_path / "topics.csv").write_text("id,topic,query\n1,drinks,tea\n2,drinks,milk\n")
+    assert read_topics(tmp_path / "topics.csv") == {"1": "tea", "2": "milk"}
+
+
+def test_a_run_ties_where_trec_eval_does(tmp_path):
+    (tmp_path / "a.run").write_text("1 Q0 a 1 1.00000001 x\n1 Q0 b 2 1.0 x\n")
+    assert read_run(tmp_path / "a.run") == {"1": ["b", "a"]}

@@ -1,5 +1,7 @@
 """The vector store, under LangChain's own standard tests and its indexing API."""
 
+import asyncio
+
 import pytest
 
 pytest.importorskip("langchain_tests")
@@ -89,3 +91,11 @@ def test_ids_become_text_and_metadata_may_have_any_name(store):
     pages = [Document("Tea", metadata={"vector": name}) for name in ("fly", "tick")]
     assert store.add_documents(pages, ids=[0, 1]) == ["0", "1"]
     assert [each.id for each in store.similarity_search("tea", filter={"vector": "tick"})] == ["1"]
+
+
+def test_a_score_threshold_works_asynchronously():
+    store = SaltonVectorStore.from_texts(["tea", "milk"], DeterministicFakeEmbedding(size=64))
+    retriever = store.as_retriever(
+        search_type="similarity_score_threshold", search_kwargs={"score_threshold": 0.9}
+    )
+    assert [each.page_content for each in asyncio.run(retriever.ainvoke("tea"))] == ["tea"]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import nullcontext
+from ctypes import c_float
 from os import PathLike
 from typing import TYPE_CHECKING, Any, TextIO, Unpack
 
@@ -101,8 +102,9 @@ def read_run(path: str | PathLike[str], encoding: str | None = None) -> Run:
 
 
 def _score(given: Any) -> float:
+    """In single precision, where trec_eval finds its ties."""
     try:
-        return float(given)
+        return c_float(float(given)).value
     except (TypeError, ValueError):
         return math.nan
 

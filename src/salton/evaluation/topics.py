@@ -22,6 +22,8 @@ from salton.ingest.formats.plain import named_file
 
 Topics = dict[str, str]
 
+# Beside an `id`, a `topic` is the subject.
+_ID_NAMES = (*(name for name in TOPIC_NAMES if name != "topic"), "topic")
 _TEXT_NAMES = ("query", "text", "querytext", "title", "question")
 _FORMAT = TableFormat(
     (TOPIC_NAMES, (*_TEXT_NAMES, "description")),
@@ -47,7 +49,7 @@ def read_topics(
     file, topics = named_file(path, encoding), Topics()
     is_markup = beginning(file).startswith("<")
     for line, record in _marked_up(file) if is_markup else records(file, _FORMAT):
-        id = as_id(file, first_of(record, TOPIC_NAMES), "topic", line)
+        id = as_id(file, first_of(record, _ID_NAMES), "topic", line)
         if len(id.split()) > 1:
             raise file.error(f"{id[:40]!r} is no id, as it has spaces; {_FORMAT.described}", line)
         try:

@@ -189,11 +189,12 @@ class InputFile:
 
     @cached_property
     def encoding(self) -> str:
-        """Code pages cannot be told apart for sure, so none is guessed."""
+        """No code page is guessed, and the one that the user names is not for Unicode files."""
         found, named = json.detect_encoding(self.head(4)), self.options.get("encoding")
         if not named or found != "utf-8":
             return found
-        start = self.head(PART_BYTES).decode(errors="replace")
+        # The last character may have been cut in two.
+        start = self.head(PART_BYTES).decode(errors="replace").removesuffix("\ufffd")
         return named if start.isascii() or "\ufffd" in start else found
 
     @property

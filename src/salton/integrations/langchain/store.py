@@ -1,5 +1,6 @@
 """A LangChain vector store, which ranks by words and meaning together."""
 
+import asyncio
 from collections.abc import Callable, Iterable, Sequence
 from os import PathLike
 from typing import Any, Self
@@ -140,6 +141,13 @@ class SaltonVectorStore(VectorStore):
             raise QueryError("relevance scores are cosines, so they take no other model")
         found = self.similarity_search_with_score(query, k, **options)
         return [(document, min(max(score, 0.0), 1.0)) for document, score in found]
+
+    async def _asimilarity_search_with_relevance_scores(
+        self, query: str, k: int = 4, **options: Any
+    ) -> list[tuple[Document, float]]:
+        # The inherited method does not call the one above.
+        search = self._similarity_search_with_relevance_scores
+        return await asyncio.to_thread(search, query, k, **options)
 
     def _found(
         self, verb: Callable[..., Results], query: Any, k: int, options: dict[str, Any]

@@ -1,7 +1,6 @@
 """The text and outline of an HTML page. Marks are put into the tree, and read out with its text."""
 
 import html
-import json
 import re
 from typing import Any
 
@@ -14,6 +13,7 @@ from salton.ingest.formats.prose.outline import Draft, Heading
 from salton.ingest.formats.prose.raised import DOWN, UP, with_superscripts
 
 _UNSEEN = ["script", "style", "template", "noscript", "svg", "rt", "rp", "rtc", "annotation"]
+_UNSEEN += ["iframe"]  # Its content is markup for browsers that have no frames.
 _NAVIGATION = (
     "nav,[role=navigation],[role=search],.nav,#nav,.navbar,#navbar,.navigation,#navigation,"
     "#global-nav,.breadcrumb,.breadcrumbs,.skip-link,.sphinxsidebar,.headerlink,.hash-link,"
@@ -31,21 +31,19 @@ _LINES = "dd,dt,li,tr,td,th,option,button,legend,textarea"
 # No parsed page holds these, as HTML drops NUL. A capital opens, and its small letter closes.
 _MARK = re.compile(r"\0(.)")
 _GAPS = {"P": "\n\n", "L": "\n"}
-_LABEL = re.compile(rb"""(?i)<(?:meta[^<>]+charset|\?xml[^<>]+encoding)\s*=\s*["']?([\w:.-]+)""")
+# Only a code page counts: Unicode needs no label, and one that says UTF-16 in ASCII is wrong.
+_LABEL = re.compile(
+    rb"""(?i)<(?:meta[^<>]+charset|\?xml[^<>]+encoding)\s*=\s*["']?(?!utf)([\w:.-]+)"""
+)
 _XML_SYNTAX = re.compile(
     r"(?is)<script\b[^<>]*+(?<!/)>.*?(?:</script|\Z)|<!\[CDATA\[(?P<data>.*?)(?:\]\]>|\Z)"
     r"|<(?!br\b)(?P<empty>[a-z][a-z0-9]*+)(?P<attributes>(?:\s[^<>]*)?)/>"
 )
 
 
-def page_text(file: InputFile, content: bytes) -> str:
-    if (encoding := json.detect_encoding(content[:4])) != "utf-8":
-        try:
-            return content.decode(encoding)
-        except UnicodeError:
-            raise file.error(file.undecodable) from None
+def page_text(file: InputFile, content: bytes, unlabelled: str) -> str:
     label = _LABEL.search(content, 0, 2**14)
-    return charsets.decoded(file, content, label[1].decode() if label else None)
+    return charsets.decoded(file, content, label[1].decode() if label else None, unlabelled)
 
 
 def _as_html(found: re.Match[str]) -> str:

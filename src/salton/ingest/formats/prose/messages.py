@@ -27,13 +27,17 @@ _LONGEST_HEADER = 2**14  # The parser's time grows with the square of a header's
 _MALFORMED = (MessageError, ValueError, LookupError, AttributeError, TypeError, RecursionError)
 
 
+def _decoded(file: InputFile, content: bytes, label: str | None = None) -> str:
+    """Programs write us-ascii when they do not know. A file in UTF-16 has been recoded by now."""
+    unlabelled = "utf-8" if file.encoding.startswith("utf") else file.encoding
+    return charsets.decoded(file, content, None if label == "us-ascii" else label, unlabelled)
+
+
 def _header(file: InputFile, message: Any, name: str) -> str:
     """As free text, since the parser of addresses drops what it cannot make out."""
     values = (value for key, value in message.raw_items() if key.lower() == name)
     written = ", ".join(values).encode("utf-8", "surrogateescape")
-    label = next(filter(None, message.get_charsets()), None)
-    words = charsets.decoded(file, written, label).split()
-    text = " ".join(words)
+    text = " ".join(_decoded(file, written).split())
     is_encoded = "=?" in text and len(text) <= _LONGEST_HEADER
     return str(policy.default.header_factory("subject", text)) if is_encoded else text
 
@@ -62,7 +66,7 @@ def _write(file: InputFile, part: Any, draft: Draft, attachments: list[str]) -> 
     elif kind not in ("text/plain", "text/html") or part.is_attachment():
         attachments.append(part.get_filename() or kind)
     else:
-        text = charsets.decoded(file, part.get_payload(decode=True), part.get_content_charset())
+        text = _decoded(file, part.get_payload(decode=True), part.get_content_charset())
         text = re.sub(f"\r\n?|{PAGE_BREAK}", "\n", text)
         if kind == "text/html":
             write_page(file, parsed(file, text), draft)

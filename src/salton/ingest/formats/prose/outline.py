@@ -1,11 +1,12 @@
 """Where a text's headings, code and tables lie. Places are offsets into the text."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import NamedTuple
+
+import regex
 
 Span = tuple[int, int]
 
@@ -99,6 +100,7 @@ class Slugs:
         self._seen = Counter[str]()
 
     def of(self, title: str) -> str:
-        slug = re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
+        # Unlike that of `re`, this \w includes marks, such as the vowel signs of Hindi.
+        slug = regex.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
         self._seen[slug] += 1
         return f"{slug}-{self._seen[slug] - 1}" if self._seen[slug] > 1 else slug

@@ -95,7 +95,7 @@ class Styles:
         runs = (
             run
             for run in paragraph.iter("{*}r")
-            if next(run.iterancestors("{*}moveFrom", "{*}rt"), None) is None
+            if next(run.iterancestors("{*}del", "{*}moveFrom", "{*}rt"), None) is None
         )
         return with_superscripts("".join(map(self._run_text, runs)))
 

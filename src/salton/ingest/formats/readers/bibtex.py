@@ -1,9 +1,6 @@
 """BibTeX and BibLaTeX. bibtexparser splits the entries, a stretch of the file at a time."""
 
-import calendar
-import pickle
 import re
-import tempfile
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,6 +10,7 @@ from salton.ingest.formats.files import PART_BYTES, InputFile, Part, in_parts, u
 from salton.ingest.formats.records.latex import from_latex
 from salton.ingest.formats.records.record import Tags, advised, listed, pmid_in, record, titled
 from salton.ingest.formats.records.subjects import Subjects
+from salton.ingest.formats.tables.spellings import MONTH_NAMES
 
 TYPES = {
     "article": "Journal Article",
@@ -32,20 +30,11 @@ TYPES = {
 VERBATIM = {"url", "doi", "file", "eprint", "crossref", "biburl", "pdf", "unique-id"}
 _PEOPLE = {"author", "editor"}
 _NOT_INHERITED = {
-    "title",
-    "subtitle",
-    "doi",
-    "url",
-    "abstract",
-    "keywords",
-    "pages",
-    "crossref",
-    "type",
-}
+    "title", "subtitle", "doi", "url", "abstract", "keywords", "pages", "crossref", "type",
+}  # fmt: skip
 _ENTRY_START = re.compile(r"\s*@\w+\s*[{(]")
 _CROSSREF = re.compile(r"(?i)crossref\s*=\s*[{\"]\s*([^}\"\s]+)")
 _STRUCTURE = re.compile(r'\\.|[{}"#]')
-_BRACE_OR_AND = re.compile(r"(?i)\\.|[{}]|(?<= )and(?= )")
 _SCOPUS_AFFILIATIONS = re.compile(r"(?<=\.)[a-z]( [a-z])*$")
 
 
@@ -84,7 +73,7 @@ def _expanded(value: str, strings: dict[str, str]) -> str:
 
 def _entries(file: InputFile) -> Iterator[tuple[Tags, int]]:
     library = require("bibtexparser", "formats")
-    strings = {calendar.month_abbr[n].lower(): calendar.month_name[n] for n in range(1, 13)}
+    strings = {name[:3].lower(): name for name in MONTH_NAMES}
     for text, first in _stretches(file):
         with unlogged("bibtexparser"):
             blocks = library.parse_string(text, parse_stack=[]).blocks
@@ -102,13 +91,7 @@ def _entries(file: InputFile) -> Iterator[tuple[Tags, int]]:
 
 
 def _people(value: str) -> list[str]:
-    names, start, depth = [], 0, 0
-    for mark in _BRACE_OR_AND.finditer(value):
-        depth += (mark[0] == "{") - (mark[0] == "}")
-        if not depth and mark[0].lower() == "and":
-            names.append(value[start : mark.start()].strip())
-            start = mark.end()
-    names.append(value[start:].strip())
+    names = require("bibtexparser.middlewares.names", "formats").split_multiple_persons_names(value)
     if len(names) == 1 and value.count(",") > 2 and value[0] + value[-1] != "{}":
         # Older Scopus files: "Aria, M.a , Iorio, C.b ".
         pairs = re.findall(r"[^,]+(?:,[^,]+)?", value)
@@ -163,23 +146,19 @@ def _document(tags: Tags) -> Document:
 
 
 def _documents(file: InputFile) -> Iterator[tuple[Document, int]]:
-    """An entry that inherits from another comes last, since that one may follow it."""
+    """Entries with a `crossref` are read in a second pass, as their parents may follow them."""
     wanted = {key.lower() for text, _ in _stretches(file) for key in _CROSSREF.findall(text)}
     parents: dict[str, dict[str, list[str]]] = {}
-    children = 0
-    with tempfile.SpooledTemporaryFile(PART_BYTES) as waiting:
-        for tags, line in _entries(file):
-            if (key := tags.peek("citation_key").lower()) in wanted:
-                inherited = {name: [*tags[name]] for name in tags if name not in _NOT_INHERITED}
-                parents[key] = {"booktitle": [*tags.get("title", ())]} | inherited
-            if "crossref" in tags:
-                pickle.dump((tags, line), waiting)
-                children += 1
-            else:
-                yield advised(file, _document(tags)), line
-        waiting.seek(0)
-        for _ in range(children):
-            tags, line = pickle.load(waiting)
+    has_children = False
+    for tags, line in _entries(file):
+        if (key := tags.peek("citation_key").lower()) in wanted:
+            inherited = {name: [*tags[name]] for name in tags if name not in _NOT_INHERITED}
+            parents[key] = {"booktitle": [*tags.get("title", ())]} | inherited
+        has_children |= "crossref" in tags
+        if "crossref" not in tags:
+            yield advised(file, _document(tags)), line
+    for tags, line in _entries(file) if has_children else ():
+        if "crossref" in tags:
             for name, values in parents.get(tags.peek("crossref").lower(), {}).items():
                 tags.setdefault(name, [*values])
             yield advised(file, _document(tags)), line

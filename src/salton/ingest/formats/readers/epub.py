@@ -1,5 +1,6 @@
 """EPUB books: their pages in reading order, as one document."""
 
+import json
 import posixpath
 import zipfile
 from collections.abc import Iterator
@@ -50,7 +51,9 @@ def read(file: InputFile) -> Iterator[Part]:
                 raise file.error("its pages are encrypted (DRM), so they cannot be read")
         archives.check_size(file, archive, list(pages), limits.RECORD_TAGS)
         for name, address in pages.items():
-            write_page(file, parsed(file, page_text(file, archive.read(name))), draft, address)
+            content = archive.read(name)
+            text = page_text(file, content, json.detect_encoding(content))
+            write_page(file, parsed(file, text), draft, address)
     authors = fields.fitted(file, {"authors": facts["creator"]} if facts["creator"] else {})
     title = next(iter(facts["title"]), None)
     return document(file, draft.text, title, facts["subject"], draft.outline, authors)

@@ -10,7 +10,7 @@ from salton.ingest.formats.prose.outline import Draft
 
 
 def read(file: InputFile) -> Iterator[Part]:
-    page, draft = parsed(file, page_text(file, file.whole())), Draft()
+    page, draft = parsed(file, page_text(file, file.whole(), file.encoding)), Draft()
     title = next(filter(str.strip, (node.text() for node in page.css("title"))), None)
     lists = [node.attributes.get("content") or "" for node in page.css('meta[name="keywords" i]')]
     write_page(file, page, draft)

@@ -19,17 +19,9 @@ _ARRAY_START = re.compile(r"\[\s*(\S?)")
 _decode = json.JSONDecoder().raw_decode
 _OWN_KEYS = {"id", "_id", "title", "text"}  # An object with one of these is no mere wrapper.
 _USUAL_WRAPPERS = {
-    "data",
-    "docs",
-    "documents",
-    "hits",
-    "items",
-    "records",
-    "results",
-    "rows",
-    "value",
-}
-# Strings aside. An error this near to the buffer's end may only be a token that was cut in two.
+    "data", "docs", "documents", "hits", "items", "records", "results", "rows", "value",
+}  # fmt: skip
+# Apart from strings. An error this near the buffer's end may be a token that was cut in two.
 _LONGEST_TOKEN = 64
 _LARGE_VALUE = 4 * 2**20
 
@@ -70,6 +62,9 @@ class _Scanner:
         self._at = to
 
     def peek(self) -> str:
+        """The next character that is not white space, or none at the end of the file."""
+        if (mark := self._buffer[self._at : self._at + 1]) > " " and mark.isascii():
+            return mark
         while True:
             self._advance(_SPACE.match(self._buffer, self._at).end())  # type: ignore[union-attr]
             if self._at < len(self._buffer) or not self._fill():
@@ -108,13 +103,14 @@ class _Scanner:
 
     def entries(self, closer: str) -> Iterator[int]:
         """The line of each entry of an array or object that was opened. The caller reads it."""
-        while not self.take(closer):
-            if not self.peek():
+        while (mark := self.peek()) != closer:
+            if not mark:
                 what = "array" if closer == "]" else "object"
                 raise self._file.error(f"the file ends before its {what} does", self.line)
             yield self.line
             if not self.take(",") and self.peek() not in closer:
                 raise self._file.error("not valid JSON: a comma is missing", self.line)
+        self._at += 1
 
     def names(self) -> Iterator[str]:
         """The keys of an object that was opened. The caller reads each one's value."""
@@ -126,8 +122,10 @@ class _Scanner:
             yield key
 
 
-def _items(file: InputFile) -> Iterator[tuple[Any, int]]:
-    unwrap = _wrapper(file)
+_Unwrap = Callable[[_Scanner], Iterator[Document]] | None
+
+
+def _items(file: InputFile, unwrap: _Unwrap) -> Iterator[tuple[Any, int]]:
     with file.text() as stream:
         scanner, is_first = _Scanner(file, stream), True
         if unwrap and scanner.take("{"):
@@ -148,7 +146,7 @@ def _numbered(records: Iterable[Document]) -> Iterator[tuple[Document, int]]:
     return ((record, Ordinal(number)) for number, record in enumerate(records, 1))
 
 
-def _wrapper(file: InputFile) -> Callable[[_Scanner], Iterator[Document]] | None:
+def _wrapper(file: InputFile) -> _Unwrap:
     """How to read a file that is one object around its records, or None if it is not."""
     lists: list[str] = []  # The keys of arrays of objects.
     members, has_text, is_by_column = 0, False, True
@@ -202,20 +200,16 @@ def _keyed(scanner: _Scanner) -> Iterator[Document]:
 
 def _by_column(whole: Document) -> list[Document] | None:
     """What pandas writes unless told otherwise: {"text": {"0": ..., "1": ...}}."""
-    rows = list(next(iter(whole.values()))) if _are_objects(whole.values()) else []
-    if not all(map(str.isdigit, rows)) or any(
-        list(each) != rows for each in whole.values() if rows
-    ):
+    if set(map(type, whole.values())) != {dict}:
+        return None
+    rows, *others = map(list, whole.values())
+    if not all(map(str.isdigit, rows)) or any(each != rows for each in others):
         return None
     return [{name: column[row] for name, column in whole.items()} for row in rows]
 
 
-def _are_objects(items: Iterable[Any]) -> bool:
-    return set(map(type, items)) == {dict}
-
-
-def _documents(file: InputFile) -> Iterator[tuple[Document, int]]:
-    for item, line in _items(file):
+def _documents(file: InputFile, unwrap: _Unwrap) -> Iterator[tuple[Document, int]]:
+    for item, line in _items(file, unwrap):
         if isinstance(item, dict | str):
             yield item if isinstance(item, dict) else {"text": item}, line
         else:
@@ -223,9 +217,11 @@ def _documents(file: InputFile) -> Iterator[tuple[Document, int]]:
 
 
 def survey(file: InputFile) -> None:
-    typed.survey(file, in_parts(_documents(file)))
+    unwrap = _wrapper(file)
+    file.survey = unwrap, typed.survey(file, in_parts(_documents(file, unwrap)))
 
 
 def read(file: InputFile) -> Iterator[Part]:
-    typed.advise(file)
-    return in_parts(_documents(file))
+    unwrap, keys = file.survey
+    typed.advise(file, keys)
+    return in_parts(_documents(file, unwrap))

@@ -15,11 +15,11 @@ _DECODER = msgspec.json.Decoder(dict)
 
 
 def survey(file: InputFile) -> None:
-    typed.survey(file, _parts(file))
+    file.survey = typed.survey(file, _parts(file))
 
 
 def read(file: InputFile) -> Iterator[Part]:
-    typed.advise(file)
+    typed.advise(file, file.survey)
     return _parts(file)
 
 

@@ -7,7 +7,7 @@ from salton.indexing.sources import Document
 from salton.ingest.formats.files import InputFile, Part, in_parts
 from salton.ingest.formats.markup import elements, local_name, text_of
 from salton.ingest.formats.readers import medline
-from salton.ingest.formats.records.record import Tags, advised
+from salton.ingest.formats.records.record import Tags, advised, page_range
 
 _RECORDS = ("PubmedArticle", "PubmedBookArticle", "MedlineCitation")
 _TAGS = {
@@ -15,7 +15,6 @@ _TAGS = {
     "ArticleTitle": "TI",
     "BookTitle": "BTI",
     "VernacularTitle": "TT",
-    "Title": "JT",
     "MedlineTA": "TA",
     "Volume": "VI",
     "Issue": "IP",
@@ -27,7 +26,6 @@ _TAGS = {
     "PublisherName": "PB",
     "Keyword": "OT",
     "Affiliation": "AD",
-    "NameOfSubstance": "RN",
     "SupplMeshName": "RN",
     "CoiStatement": "COIS",
     "CopyrightInformation": "CI",
@@ -85,6 +83,11 @@ def _gather(tags: Tags, parent: Any) -> None:
             tags.add("STAT", element.get("Status", ""))
         if name in _TAGS:
             tags.add(_TAGS[name], _spaced(element))
+        elif name == "Title" and local_name(parent) == "Journal":  # Reference lists have one too.
+            tags.add("JT", text_of(element))
+        elif name == "Chemical":
+            number = element.findtext("RegistryNumber") or "0"
+            tags.add("RN", f"{number.strip()} ({text_of(element.find('NameOfSubstance'))})")
         elif name == "Author":
             _add_author(tags, element)
         elif name == "MeshHeading":
@@ -111,6 +114,8 @@ def _documents(file: InputFile) -> Iterator[tuple[Document, int]]:
         tags = Tags()
         tags.add("STAT", element.get("Status", ""))
         _gather(tags, element)
+        if "PG" not in tags:
+            tags.add("PG", page_range(tags.first("StartPage"), tags.first("EndPage")))
         if "PMID" in tags:
             yield advised(file, medline.document(tags)), element.sourceline
         else:

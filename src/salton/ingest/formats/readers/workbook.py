@@ -29,12 +29,16 @@ _ABOUT_THE_BOOK = re.compile(
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
 
 
-def _spelled(value: Any) -> str:
-    if isinstance(value, float):  # Spreadsheets show 15 digits; the rest is noise from arithmetic.
-        return str(int(value)) if value.is_integer() and abs(value) < 1e18 else f"{value:.15g}"
-    if isinstance(value, str):
+def _spelled(decimal_mark: str, value: Any) -> str:
+    """A number gets the mark that its column will be read with."""
+    if type(value) is str:
         return value.replace("\r\n", "\n")
-    return str(day_or_moment(value) if hasattr(value, "date") else value)
+    if type(value) is not float:
+        return str(day_or_moment(value) if hasattr(value, "date") else value)
+    if value.is_integer() and abs(value) < 1e18:
+        return str(int(value))
+    # Spreadsheets show 15 digits; the rest is noise from arithmetic.
+    return f"{value:.15g}".replace(".", decimal_mark)
 
 
 class _Sheet:
@@ -45,6 +49,7 @@ class _Sheet:
 
     def __init__(self, book: Any, strips: list[str], options: ReadOptions) -> None:
         self._load = lru_cache(1)(partial(book.get_sheet_by_name, load_merged_cells=False))
+        self._spelled = partial(_spelled, "," if options.get("decimal") == "comma" else ".")
         corners = {
             name: (strip.start, strip.end) for name in strips for strip in [self._load(name)]
         }
@@ -68,7 +73,7 @@ class _Sheet:
                 if values.count("") < len(values):
                     while values[-1] == "":
                         values.pop()
-                    cells = list(map(_spelled, values))
+                    cells = list(map(self._spelled, values))
                     if any(map(str.strip, cells)):
                         yield Row(line, margin + cells)
 

@@ -25,9 +25,9 @@ _FIELDS = [
 ]  # fmt: skip
 BY_ELEMENT = {element: tag for tag, element, _ in _FIELDS}
 BY_MARK = {mark: tag for tag, _, mark in _FIELDS}
-_CODES = {name: code for code, name in ris.TYPES.items()} | {
+# Of the RIS codes for one type, the first is the usual one.
+_CODES = {name: code for code, name in reversed(ris.TYPES.items())} | {
     "Book Section": "CHAP",
-    "Conference Paper": "CPAPER",
     "Conference Proceedings": "CONF",
     "Edited Book": "EDBOOK",
     "Electronic Article": "EJOUR",

@@ -66,7 +66,10 @@ class Tags(dict[str, list[str]]):
             self.setdefault(tag, []).append(value)
 
     def peek(self, *tags: str) -> str:
-        return next((self[tag][0] for tag in tags if self.get(tag)), "")
+        for tag in tags:
+            if values := self.get(tag):
+                return values[0]
+        return ""
 
     def first(self, *tags: str) -> str:
         return next((self[tag].pop(0) for tag in tags if self.get(tag)), "")
@@ -144,7 +147,8 @@ def record(scheme: str, tags: Tags, **common: Any) -> Document:
             common[name] = without_markup(text) if is_one else list(map(without_markup, text))
     common["abstract"], notice = split_notice(common.get("abstract", ""))
     tags.add("CI" if scheme in ("ris", "medline") else "copyright", notice)
-    document = {name: value for name in COMMON if (value := _distinct(name, common.get(name)))}
+    given = filter(common.get, COMMON)
+    document = {name: value for name in given if (value := _distinct(name, common[name]))}
     if document.get("source") and document.get("accession"):
         source = field_name(document["source"]).replace("web_of_science", "wos")
         document = {ID: f"{source}:{document['accession'].removeprefix('WOS:')}"} | document
@@ -158,7 +162,7 @@ def record(scheme: str, tags: Tags, **common: Any) -> Document:
 
 
 def advised(file: InputFile, document: Document) -> Document:
-    """Only the title, the abstract and the subjects are searched without being named."""
+    """Suggests the record's fields to the index. Its other tags are searched only when named."""
     if not file.holds_records:
         file.holds_records = True
         file.fields |= COMMON

@@ -21,8 +21,8 @@ class Syntax(NamedTuple):
 
 def _tags(values: list[list[str]]) -> Tags:
     tags = Tags()
-    for tag, *lines in values:
-        tags.add(tag, " ".join(filter(None, lines)))
+    for value in values:  # A tag, and its lines.
+        tags.add(value[0], " ".join(value[1:]))
     return tags
 
 

@@ -11,7 +11,7 @@ from salton.ingest.formats.records.record import listed
 from salton.ingest.formats.tables.judging import Column
 from salton.ingest.formats.tables.layout import Block, Table
 from salton.ingest.formats.tables.names import TOTALS, field_name, field_names, is_label
-from salton.ingest.formats.tables.spellings import ABSENT, ID_SPELLINGS, SPELLINGS
+from salton.ingest.formats.tables.spellings import ABSENT, ID_SPELLINGS, SERIAL, SPELLINGS
 from salton.ingest.frames import by_row
 from salton.ingest.identity import with_rows
 from salton.schema.fields import ID, Field
@@ -53,6 +53,8 @@ def _new_column(file: InputFile, name: str, is_id: bool, is_first: bool) -> Colu
         for key, spelling in SPELLINGS.items()
         if key not in ruled_out and (spelling.kind == known if known else not is_label(name))
     }
+    if known == "date" or (not known and "date" in name.split("_")):
+        spellings["serial"] = SERIAL  # It comes last, so it never makes dates of numbers.
     return Column(spellings, bool(known), totals | ABSENT)
 
 
@@ -72,6 +74,9 @@ def survey(file: InputFile, tables: Iterable[Table]) -> None:
         for name, column in columns.items():
             if column.has_values:
                 file.run.kinds.setdefault(name, set()).add(column.kind)
+            if column.has_values and column.kind == "number" and "serial" in column.spellings:
+                advice = f"if they are a spreadsheet's dates, pass --field {name}:date"
+                file.note(f"{name} holds numbers; {advice}", table.name)
             if column.spoiler and name != id_column:
                 cell, line = column.spoiler
                 file.note(f"{name} is text, since line {line} has {cell[:40]!r}", table.name)

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -64,12 +64,13 @@ def whole_number(text: str) -> int:
     return int(found[1])
 
 
-_MONTH_NAMES = (
-    "january february march april may june july august september october november december"
-)
+MONTH_NAMES = (
+    "January", "February", "March", "April", "May", "June", "July", "August", "September",
+    "October", "November", "December",
+)  # fmt: skip
 _MONTHS = {
-    name[:length]: month
-    for month, name in enumerate(_MONTH_NAMES.split(), 1)
+    name[:length].lower(): month
+    for month, name in enumerate(MONTH_NAMES, 1)
     for length in (3, 4, 9)
 }
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([Tt ]\d\d:\d\d.*)?", re.ASCII)
@@ -129,6 +130,14 @@ def moment(text: str, order: str) -> date | str:
     return day_or_moment(datetime(year, month, int(found["day"]), *clock))
 
 
+def serial_date(text: str) -> date:
+    """A spreadsheet's count of days, from 1927 on. A fraction is the time of day."""
+    if not re.fullmatch(r"[1-9][0-9]{4}([.,][0-9]+)?", text):
+        raise ValueError(text)
+    seconds = round(float(text.replace(",", ".")) * 86400)
+    return day_or_moment(datetime(1899, 12, 30) + timedelta(seconds=seconds))
+
+
 def truth(text: str) -> bool:
     return bool(("false", "true").index(text.lower()))
 
@@ -146,6 +155,7 @@ SPELLINGS = {
     "mdy": Spelling("date", partial(moment, order="mdy")),
     "truth": Spelling("boolean", truth),
 }
+SERIAL = Spelling("date", serial_date)
 ID_SPELLINGS = {"whole": Spelling("number", whole_number)}
 
 

@@ -19,8 +19,8 @@ def _is_date(value: Any) -> bool:
         return False
 
 
-def survey(file: InputFile, parts: Iterator[Part]) -> None:
-    """Also finds labels such as `volume` that are now a number and now text.
+def survey(file: InputFile, parts: Iterator[Part]) -> list[str]:
+    """The keys that hold dates, or labels such as `volume` that may be both numbers and text.
 
     The whole file is read only if its first part has such keys.
     """
@@ -50,9 +50,9 @@ def survey(file: InputFile, parts: Iterator[Part]) -> None:
             break
     for key in dates | labels:
         file.run.kinds.setdefault(key, set()).add("date" if key in dates else "number")
-    file.survey = [key for key in seen if key in dates or is_label(key)]
+    return [key for key in seen if key in dates or is_label(key)]
 
 
-def advise(file: InputFile) -> None:
+def advise(file: InputFile, keys: list[str]) -> None:
     kinds = file.run.kinds
-    file.fields = {key: Field(file.run.agreed_kind(key)) for key in file.survey if key in kinds}
+    file.fields = {key: Field(file.run.agreed_kind(key)) for key in keys if key in kinds}

@@ -9,7 +9,6 @@ import re
 import shutil
 from collections.abc import Iterator
 from copy import deepcopy
-from itertools import islice
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -33,6 +32,15 @@ _WIDTHS = (
 )
 
 
+def _width(text: bytes) -> int:
+    return next((width for cell, width in _WIDTHS if cell.search(text)), 26)
+
+
+def _copies(text: bytes, longest: int) -> int:
+    """A cell that names a shared string gets a copy of it, of at most `longest` bytes."""
+    return (text.count(b'"s"') + text.count(b"'s'")) * longest // 4
+
+
 def _rows(file: InputFile, archive: ZipFile, member: str) -> Iterator[tuple[int, int, bytes]]:
     """Each row's number, a bound on its width, and its XML, which then states the number."""
     number, rest = 0, b""
@@ -47,7 +55,7 @@ def _rows(file: InputFile, archive: ZipFile, member: str) -> Iterator[tuple[int,
             if not piece and starts:
                 raise file.error("not a workbook that can be read: a sheet is cut short")
             stops = [start.start() for start in starts[1:]] + ([end.start()] if end else [])
-            width = next((width for cell, width in _WIDTHS if cell.search(text)), 26)
+            width = _width(text)
             for start, stop in zip(starts, stops, strict=False):
                 number = int(start[1]) if start[1] else number + 1
                 stated = b"" if start[1] else b' r="%d"' % number
@@ -70,7 +78,6 @@ def _longest_shared_string(archive: ZipFile, names: list[str]) -> int:
 
 
 def _strips(file: InputFile, archive: ZipFile, member: str, longest: int) -> Iterator[list[bytes]]:
-    """A cell that names a shared string gets a copy of it, of at most `longest` bytes."""
     rows: list[bytes] = []
     first = widest = size = 0
     for number, width, row in _rows(file, archive, member):
@@ -80,14 +87,19 @@ def _strips(file: InputFile, archive: ZipFile, member: str, longest: int) -> Ite
             rows, widest, size = [], width, 0
         first = first if rows else number
         rows.append(row)
-        shared = row.count(b'"s"') + row.count(b"'s'")
-        size += max(len(row) + 64, shared * longest // 4)
+        size += max(len(row) + 64, _copies(row, longest))
     yield rows
 
 
-def _is_one_strip(file: InputFile, archive: ZipFile, member: str, longest: int) -> bool:
-    is_small = archive.getinfo(member).file_size <= STRIP_BYTES
-    return is_small and len(list(islice(_strips(file, archive, member, longest), 2))) == 1
+def _is_one_strip(archive: ZipFile, member: str, longest: int) -> bool:
+    """Whether a sheet is surely small and complete. It is much quicker than cutting it."""
+    if archive.getinfo(member).file_size > STRIP_BYTES:
+        return False
+    if not (numbers := _ROW.findall(text := archive.read(member))):
+        return True
+    rows = max(map(int, filter(None, numbers)), default=0) + numbers.count(b"")
+    is_small = rows * _width(text) <= STRIP_CELLS and _copies(text, longest) <= STRIP_BYTES
+    return is_small and _END.search(text, max(text.rfind(b"sheetData") - 64, 0)) is not None
 
 
 def check_held(file: InputFile, archive: ZipFile, names: list[str]) -> None:
@@ -118,7 +130,7 @@ def in_strips(file: InputFile, archive: ZipFile, copy: Path) -> dict[str, list[s
     held = [name for name in names if _HELD.search(name)]
     check_held(file, archive, held)
     longest = _longest_shared_string(archive, held)
-    if all(_is_one_strip(file, archive, member, longest) for *_, member in sheets):
+    if all(_is_one_strip(archive, member, longest) for *_, member in sheets):
         return {}
     strips: dict[str, list[str]] = {}
     with ZipFile(copy, "w") as out:
