@@ -25,8 +25,8 @@ from salton.segment.store.writer import StoreWriter
 from salton.storage.manifest import SegmentEntry
 from salton.storage.paged import PagedWriter
 
-# Peak bytes of memory while a segment is finished.
-_TOKEN_COST, _TERM_COST, _KEY_BYTE_COST, _ROW_COST = 10, 100, 3, 60
+# Peak bytes of memory while a segment is finished. A token takes 8, or 14 for `optimize`.
+_TOKEN_COST, _TERM_COST, _KEY_BYTE_COST, _ROW_COST = 11, 80, 3, 40
 _WORTH_THREADS = 2**18
 _WORTH_TIDYING = 2**19
 _MOST_THREADS = 4

@@ -35,6 +35,7 @@ from salton.segment.store.writer import Encoded, encode_all
 _SCALARS = frozenset({str, int, float, bool, date})
 _ONLY_TEXT = frozenset({str})
 _JSON_TYPES = _SCALARS - {date} | {dict, list, type(None)}
+_NUMBER_KEY = KINDS["number"].to_key
 _remembered_date_key = lru_cache(2**15, typed=True)(KINDS["date"].to_key)
 _BROKEN_TEXT = "the text holds half of a surrogate pair, so it was decoded wrongly"
 
@@ -221,7 +222,7 @@ class Columns:
             if types == {str} and field.traits.is_string:
                 keys = list(map(str.encode, items)) if field.name == ID else items
                 return keys, column_of(keys)
-            is_number = field.traits is KINDS["number"] and types <= {int, float}
+            is_number = field.traits.to_key is _NUMBER_KEY and types <= {int, float}
             if is_number and (numbers := number_keys(items)):
                 return numbers, column_of(numbers)
             if len(types) == 1 and types <= _SCALARS:

@@ -39,6 +39,8 @@ if TYPE_CHECKING:
 
 # Beyond this, the 32-bit offsets within one segment could overflow.
 _LARGEST_FOOTPRINT = 6 * 2**30
+# Of the memory budget, so much goes to Python and to the batches on their way.
+_OVERHEAD = 128 * 2**20
 
 
 class _Counts(NamedTuple):
@@ -80,6 +82,11 @@ class Writer:
         self._keys_seen: set[str] = {EMBEDDINGS}
         self._before_rebuild: Schema | None = None
         self.journal_path = turn.path / EMBEDDING_JOURNAL
+
+    @property
+    def segment_budget(self) -> int:
+        """The footprint at which a segment is written."""
+        return max(self.memory - _OVERHEAD, self.memory // 2)
 
     @cached_property
     def _embeddings(self) -> "Embeddings":
@@ -139,7 +146,7 @@ class Writer:
         before = len(self._builder)
         self._builder.add(columns)
         taken = len(self._builder) - before
-        if self._builder.footprint >= self.memory:
+        if self._builder.footprint >= self.segment_budget:
             self._flush(arrange)
         return taken
 
@@ -292,7 +299,7 @@ class Writer:
         self._flush(algorithm_s)
         self._reindex_widened()
         self.segments = [segment for segment in self.segments if segment.entry.live_documents]
-        while group := next_merge(self.segments, self.memory):
+        while group := next_merge(self.segments, self.segment_budget):
             count = len(self.segments)
             self.merge(group)
             if len(group) > 1 and len(self.segments) >= count:

@@ -74,7 +74,7 @@ def optimize(writer: Writer, texts: Iterable[str] | None) -> Optimization:
     history = history_of(old, () if texts is None else texts)
     forgets = texts is not None and history.given == 0
     requests = cluster_requests(history.learned) if history.learned or forgets else known
-    compact = _is_compact(old, writer.memory)
+    compact = _is_compact(old, writer.segment_budget)
     settled = compact and all(segment.entry.optimized for segment in old.segments)
     if not old.segments or (settled and requests == known and not forgets):
         sizes = _cluster_sizes(old.segments)
