@@ -2,9 +2,11 @@
 
 from random import Random
 
+import numpy as np
 import pytest
 
 import salton
+from salton.storage.manifest import PAGE
 
 DOCUMENTS = 140_000
 # From a few whole numbers, through lists of several vectors in each window, to bitmaps.
@@ -53,3 +55,24 @@ def test_hits_are_those_of_plain_sets(built, shape):
         assert index.match(query, k=10).ids == index.match(query, k=10, prune=False).ids, query
         if len(expected) < 3000:
             assert set(index.match(query).ids) == expected, query
+
+
+@pytest.mark.parametrize("shape", ["{} AND {} AND NOT {}", "{} NEAR/9 {}", "{} OR {}"])
+def test_no_answer_depends_on_a_page_that_was_not_verified(built, tmp_path, shape):
+    """A few documents verify only parts of a long record. Here all other pages are overwritten."""
+    built[0].backup(path := tmp_path / "index")
+    random, (file,) = Random(shape), path.glob("*.segment")
+    whole = np.fromfile(file, np.uint8)
+    stored = np.memmap(file, np.uint8)
+    for _ in range(25):
+        query = shape.format(random.choice(WORDS[:14]), *random.choices(WORDS[14:], k=2))
+        with salton.Index.open(path) as index:
+            results = index.match(query, k=5)
+            right = results.ids, list(results.scores), index.count(query)
+            paged = index._searcher().snapshot.segments[0].file
+            flags = np.unpackbits(np.frombuffer(paged.verified, np.uint8), bitorder="little")
+            pages = stored[: paged.pages * PAGE].reshape(-1, PAGE)
+            pages[flags[: paged.pages] == 0] ^= 0xFF
+            results = index.match(query, k=5)
+            assert (results.ids, list(results.scores), index.count(query)) == right, query
+        stored[:] = whole

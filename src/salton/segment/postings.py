@@ -170,17 +170,31 @@ def write_bit_rows(
 
 
 @kernel
-def open_term(segment: Handle, term: int) -> TermRecord:
-    """Where a term's parts are. All but the payload is verified."""
+def locate_term(segment: Handle, term: int) -> TermRecord:
+    """Where a term's parts are. The caller verifies what it reads of them."""
     entry = read_number(segment, segment.records, term)
     if 0 <= term - segment.first_id < segment.documents:
         return TermRecord(1, segment.records + 4 * term, 0, 0, 0, 0, 0, 0, 0)
     start = segment.postings + 4 * entry
     is_stem = term < read(segment, segment.tag_starts, 2, np.uint32)[1]
     size = read_number(segment, start, 0)
-    record = record_at(start, size, segment.documents, segment.cluster_bits, is_stem)
-    first = min(record.row or start, start)
-    checked(segment, first, record.end - first)
+    return record_at(start, size, segment.documents, segment.cluster_bits, is_stem)
+
+
+@inline
+def verify_documents(segment: Handle, record: TermRecord) -> None:
+    """And any rows after them."""
+    first = record.bitmap or record.window_ends or record.numbers
+    checked(segment, first, max(record.end - first, 1))
+
+
+@kernel
+def open_term(segment: Handle, term: int) -> TermRecord:
+    """Where a term's parts are. All but the payload is verified."""
+    record = locate_term(segment, term)
+    verify_documents(segment, record)
+    if 0 < record.row < (record.bitmap or record.numbers):
+        checked(segment, record.row, clusters_of(segment.documents, segment.cluster_bits))
     return record
 
 

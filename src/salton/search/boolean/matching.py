@@ -3,9 +3,12 @@
 A program that requires a rare word starts from that word's documents instead (sifting.py).
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from salton.jit.arena import reset, spend, take
+from salton.jit.arrays import fill
 from salton.jit.bits import LANES, LINE_WORDS, fill_line
 from salton.jit.compiler import entry, kernel
 from salton.jit.interpreter import made, new_int, new_tuple, release_gil, set_tuple_item, take_gil
@@ -40,7 +43,14 @@ from salton.search.boolean.sets import (
 )
 from salton.search.boolean.sifting import leading_documents, sieves_of, sifted
 from salton.segment.handle import LINE_BITS, Handle, lines_for
+from salton.segment.numbering import document_base
 from salton.segment.postings import bitmap_at, open_term, set_bit
+
+
+class Counts(NamedTuple):
+    total: int
+    opened: int  # Clusters.
+    scanned: int  # The documents that were looked at.
 
 
 @kernel
@@ -120,10 +130,11 @@ def _count_clusters(segment: Handle, documents: U32) -> int:
 
 @kernel
 def _match(
-    segment: Handle, given: Program, prune: bool, hits: I64, arena: I64
-) -> tuple[int, int, int]:
+    segment: Handle, given: Program, prune: bool, own: I64, arena: I64
+) -> tuple[Counts, U32]:
+    """The hits are returned as a list, or else fill the bitmap `own` if that is not empty."""
     program, words = looked_up(segment, given, arena), LINE_WORDS * lines_for(segment.documents)
-    bits = hits[segment.first_word :][:words] if len(hits) else take(arena, words, np.int64)
+    bits, documents = own if len(own) else take(arena, words, np.int64), take(arena, 0, np.uint32)
     pruning = Program(program.steps if prune else program.steps[:0], program.keys)
     sieves, others = sieves_of(segment, pruning, arena)
     if len(sieves):
@@ -132,45 +143,68 @@ def _match(
         documents = sifted(segment, program, sieves, documents, arena)
         if not len(others.steps) or step_at(others, 0)[0].action == VERIFY:
             total = verified(segment, others, documents, arena)
-            for index in range(total if len(hits) else 0):
-                set_bit(bits, documents[index])
-            return total, opened, scanned
-        current = set_of(segment, documents, bits, arena)
-        return size_of(_run(segment, others, current, arena)), opened, scanned
-    covering, leaves = covering_clusters(segment, pruning, arena), alternatives(pruning)
-    opened, scanned = count_covered(segment, covering)
-    current, is_union = Set(bits, covered_lines(segment, covering, arena)), len(leaves.steps) > 0
-    fill_set(segment, current, 0 if is_union else -1)
-    _unite(segment, leaves, current, arena)
-    current = live_part(segment, current)
-    return size_of(current if is_union else _run(segment, program, current, arena)), opened, scanned
+            return Counts(total, opened, scanned), documents[:total]
+        fill(own, 0)
+        current = _run(segment, others, set_of(segment, documents, bits, arena), arena)
+    else:
+        covering, leaves = covering_clusters(segment, pruning, arena), alternatives(pruning)
+        opened, scanned = count_covered(segment, covering)
+        current = Set(bits, covered_lines(segment, covering, arena))
+        fill(own, 0)
+        fill_set(segment, current, 0 if len(leaves.steps) else -1)
+        _unite(segment, leaves, current, arena)
+        current = live_part(segment, current)
+        current = current if len(leaves.steps) else _run(segment, program, current, arena)
+    return Counts(size_of(current), opened, scanned), documents[:0]
+
+
+@kernel
+def _fill_with(bits: I64, documents: U32) -> None:
+    fill(bits, 0)
+    for index in range(len(documents)):
+        set_bit(bits, documents[index])
 
 
 @kernel
 def mark_hits(
-    segments: Records[Handle], program: Program, prune: bool, hits: I64, arena: I64
-) -> tuple[int, int, int]:
-    """The numbers of hits, of opened clusters and of the documents that were looked at.
+    segments: Records[Handle], program: Program, prune: bool, hits: I64, few: U32, arena: I64
+) -> tuple[Counts, U32]:
+    """Fill the bitmap `hits`, unless that is empty or the hits are returned as global documents.
 
-    Unless it is empty, the zeroed bitmap `hits` gets the hits.
+    They are if there is room in `few`, and they were all found as lists.
     """
-    mark, total, opened, scanned = arena[0], 0, 0, 0
+    mark, total, opened, scanned, is_listed = arena[0], 0, 0, 0, len(hits) > 0
     for place in range(len(segments)):
-        own = _match(segments[place], program, prune, hits, arena)
-        total, opened, scanned, arena[0] = total + own[0], opened + own[1], scanned + own[2], mark
-    return total, opened, scanned
+        segment = segments[place]
+        words = LINE_WORDS * lines_for(segment.documents)
+        own = hits[segment.first_word :][:words] if len(hits) else hits
+        counts, documents = _match(segment, program, prune, own, arena)
+        is_list = len(documents) == counts.total
+        if is_listed and not (is_list and total + counts.total <= len(few)):
+            _fill_with(hits[: segment.first_word], few[:total])
+            is_listed = False
+        for index in range(len(documents) if is_listed else 0):
+            few[total + index] = document_base(segment) + documents[index]
+        if is_list and len(own) and not is_listed:
+            _fill_with(own, documents)
+        total, opened = total + counts.total, opened + counts.opened
+        scanned, arena[0] = scanned + counts.scanned, mark
+    return Counts(total, opened, scanned), few[: total if is_listed else 0]
 
 
 @entry
 def find_hits(
     arena: I64, segments: Records[Handle], program: Program, prune: bool, hits: I64
 ) -> Object:
+    """The fields of `Counts`. Unless it is empty, the bitmap `hits` is filled."""
     reset(arena)
     thread = release_gil()
-    total, opened, scanned = mark_hits(segments, program, prune, hits, arena)
+    counts, _ = mark_hits(segments, program, prune, hits, take(arena, 0, np.uint32), arena)
+    if not counts.total:
+        fill(hits, 0)
     take_gil(thread)
-    counts = made(new_tuple(3))
-    set_tuple_item(counts, 0, made(new_int(total)))
-    set_tuple_item(counts, 1, made(new_int(opened)))
-    set_tuple_item(counts, 2, made(new_int(scanned)))
-    return counts
+    fields = made(new_tuple(3))
+    set_tuple_item(fields, 0, made(new_int(counts.total)))
+    set_tuple_item(fields, 1, made(new_int(counts.opened)))
+    set_tuple_item(fields, 2, made(new_int(counts.scanned)))
+    return fields

@@ -90,6 +90,6 @@ class Plan(Struct, frozen=True):
         """The hits. Without `checked`, the candidates that `checks` have yet to confirm."""
         snapshot = self.snapshot
         steps = self.steps + self.checks if checked and self.checks else self.steps
-        bitmap = np.zeros(snapshot.bitmap_words, _WORDS)
+        bitmap = np.empty(snapshot.bitmap_words, _WORDS)
         counts = snapshot.run(find_hits, (steps, self.keys), prune, bitmap)
         return new_tuple(Found, (bitmap, *counts))

@@ -36,7 +36,7 @@ KEY, NUMBERED, KEYS, TERMS, BITMAP, FOUND = range(6)
 DEFAULT_FIELDS = -1
 _SPACE = ord(" ")
 _LOOKUP_WORK = 32
-_MOST_HINTED_STEPS = 64
+_MOST_HINTED_STEPS, _CACHED_DOCUMENTS = 64, 2**14
 
 
 class Step(NamedTuple):
@@ -168,6 +168,7 @@ def looked_up(segment: Handle, program: Program, arena: I64) -> Program:
     for at in range(len(steps)):
         steps[at] = program.steps[at]
     is_hinted = STEP_SIZE < len(steps) <= _MOST_HINTED_STEPS * STEP_SIZE
+    is_hinted &= segment.documents > _CACHED_DOCUMENTS
     for stage in range(0 if is_hinted else LOOKUP_STAGES, LOOKUP_STAGES + 1):
         at = 0
         while at < len(steps):

@@ -26,7 +26,7 @@ from salton.search.boolean.program import (
 from salton.segment.handle import Handle
 from salton.segment.intersection import find_pairs, new_pairs
 from salton.segment.positions import read_positions
-from salton.segment.postings import open_term
+from salton.segment.postings import locate_term
 
 _POSITION_BITS, _LENGTH_BITS = 31, 22
 _CANDIDATE_SHIFT = _POSITION_BITS + _LENGTH_BITS
@@ -98,7 +98,7 @@ def _occurrences(segment: Handle, terms: U32, candidates: U32, places: I64, aren
     found, mark = unused(arena), arena[0]
     for index in range(len(terms) if len(places) else 0):
         arena[0] = mark + (8 * count + 63 & -64)
-        record = open_term(segment, terms[index])
+        record = locate_term(segment, terms[index])
         matched = find_pairs(segment, record, documents, pairs, arena)
         for at in range(matched):
             bases[at] = places[pairs.places[at]] << _POSITION_BITS

@@ -26,7 +26,7 @@ from salton.search.boolean.program import (
 )
 from salton.segment.handle import Handle
 from salton.segment.intersection import find_places, new_pairs, places_in_bitmap
-from salton.segment.postings import bitmap_at, listed_documents, open_term
+from salton.segment.postings import bitmap_at, listed_documents, locate_term, open_term
 
 # A sieve is its cost, above the place of its step. Only a rare word costs less than _FREQUENT.
 _PLACE_BITS = 28
@@ -57,7 +57,7 @@ def _cost(segment: Handle, step: Step) -> int:
         return _DROPPED if step.action == DROP else _GIVEN
     terms, size, is_frequent = _found(step), 0, False
     for index in range(len(terms)):
-        record = open_term(segment, terms[index])
+        record = locate_term(segment, terms[index])
         size, is_frequent = size + record.size, is_frequent | (record.bitmap != 0)
     return min(size, _FREQUENT - 1) + _FREQUENT * is_frequent
 
@@ -125,7 +125,8 @@ def _through(segment: Handle, step: Step, documents: U32, arena: I64) -> U32:
             given = bitmap_at(step.start + 8 * segment.first_word, segment.documents)
             count = places_in_bitmap(given, documents, pairs.places)
         else:
-            count = find_places(segment, open_term(segment, terms[index]), documents, pairs, arena)
+            record = locate_term(segment, terms[index])
+            count = find_places(segment, record, documents, pairs, arena)
         for pair in range(count):
             marks[pairs.places[pair]] = 1
     count, flip = 0, 0 if step.action == KEEP else -1

@@ -45,8 +45,11 @@ def _rank_within(
     place, allowed = take(arena, 4, np.int64), take(arena, bitmap_words, np.int64)
     copy_query(query, place, arena)
     thread = release_gil()
-    fill(allowed, 0)
-    size, opened, scanned = mark_hits(segments, Program(steps, keys), top_k.prune, allowed, arena)
+    few = take(arena, 0, np.uint32)
+    counts, _ = mark_hits(segments, Program(steps, keys), top_k.prune, allowed, few, arena)
+    size, opened, scanned = counts
+    if not size:
+        fill(allowed, 0)
     k = top_k.k if is_filter else min(top_k.k, size)
     answer = take(arena, FIRST_SCORE + 2 * k, np.int64)
     answer[COUNT] = 0
