@@ -11,7 +11,7 @@ from salton.jit.arrays import select_smallest
 from salton.jit.compiler import inline, kernel
 from salton.jit.spans import I64, Records, address_of, record_dtype, span_at
 from salton.search.ranked.ordering import sort_first
-from salton.search.ranked.scoring import gather_numbers
+from salton.search.ranked.scoring import expect_numbers
 from salton.segment.handle import Handle
 from salton.segment.lexicon import compare_keys, key_at
 from salton.segment.numbering import (
@@ -82,12 +82,12 @@ def _best_of(segment: Handle, keys: I64, k: int, own: I64, out: I64, arena: I64)
     for index in range(len(keys)):
         own[count] = keys[index] - first
         count += 0 <= key_item(keys[index]) - first < segment.documents
-    documents, ranks = take(arena, count, np.uint32), take(arena, count, np.uint32)
+    documents = take(arena, count, np.uint32)
     for index in range(count):
         documents[index] = key_item(own[index])
-    gather_numbers(segment, segment.ranks, documents, ranks)
+    ranks = expect_numbers(segment, segment.ranks, documents)
     for index in range(count):
-        own[index] += ranks[index] - documents[index]
+        own[index] += ranks[documents[index]] - documents[index]
     sort_first(own[:count], k, out, arena)
     return out[: min(count, k)]
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from salton.jit.arena import spend, take
 from salton.jit.bits import LANES, lowest_bit, prefetch
-from salton.jit.compiler import inline, kernel
+from salton.jit.compiler import inline, kernel, noinline
 from salton.jit.lanes import equal_to
 from salton.jit.spans import I64, U16, U32, Records, span_at
+from salton.schema.bm25 import saturated
 from salton.search.ranked.formula import Formula, posting_score
 from salton.search.ranked.stems import (
     Stem,
@@ -19,9 +20,11 @@ from salton.search.ranked.stems import (
     ranks_of,
     with_slack,
 )
-from salton.segment.frequencies import WINDOW_BITS
+from salton.segment.frequencies import WINDOW_BITS, frequency_of, is_coarse
 from salton.segment.handle import Handle, checked
 from salton.segment.postings import bit_at, bitmap_at
+
+_MANY_PAIRS = 32
 
 
 class _Chosen(NamedTuple):
@@ -40,13 +43,11 @@ class _Pairs(NamedTuple):
 
 
 @kernel
-def gather_numbers(segment: Handle, section: int, documents: U32, numbers: U32) -> None:
-    """Read a section's uint32 for each document. Checks come first, so cache misses overlap."""
+def expect_numbers(segment: Handle, section: int, documents: U32) -> U32:
+    """A section's uint32 by document. Those of `documents` are verified, and on their way."""
     for place in range(len(documents)):
-        checked(segment, section + 4 * documents[place], 1)
-    stored = span_at(segment.address + section, segment.documents, np.uint32)
-    for place in range(len(documents)):
-        numbers[place] = stored[documents[place]]
+        prefetch(checked(segment, section + 4 * documents[place], 1))
+    return span_at(segment.address + section, segment.documents, np.uint32)
 
 
 @inline
@@ -92,6 +93,37 @@ def _pair_bitmap(segment: Handle, stem: Stem, documents: U32, pairs: _Pairs) -> 
     return count
 
 
+@noinline
+def _add_bm25(
+    segment: Handle,
+    formula: Formula,
+    stem: Stem,
+    pairs: _Pairs,
+    lengths: U32,
+    totals: U32,
+    arena: I64,
+) -> None:
+    """Add each pair's `posting_score`. The middle loop divides in vectors."""
+    count, stored = len(pairs.places), span_at(stem.impacts, stem.size, np.uint8)
+    mark, impacts, scores = arena[0], take(arena, count, np.uint32), take(arena, count, np.uint32)
+    for index in range(count):
+        impacts[index], scores[index] = stored[pairs.postings[index]], lengths[pairs.places[index]]
+    base, slope, weight = segment.norm_base, segment.norm_slope, stem.weight
+    for index in range(count):
+        impact, length = impacts[index], scores[index]
+        frequency = frequency_of(impact, base + slope * length)
+        score = int(saturated(weight, frequency, formula.norm_base + formula.norm_slope * length))
+        scores[index], impacts[index] = score + 1, is_coarse(impact, base + slope * length)
+    for index in range(count):
+        place = pairs.places[index]
+        if impacts[index]:
+            scores[index] = posting_score(
+                segment, formula, stem, pairs.postings[index], 0, lengths[place]
+            )
+        totals[place] += scores[index]
+    arena[0] = mark
+
+
 @kernel
 def score_documents(
     segment: Handle, formula: Formula, stems: Records[Stem], documents: U32, totals: U32, arena: I64
@@ -101,11 +133,15 @@ def score_documents(
     lengths, halves = take(arena, size, np.uint32), take(arena, size + LANES, np.uint16)
     ends = take(arena, size + 1, np.uint32)
     pairs = _Pairs(take(arena, size + 1, np.uint32), take(arena, size + 1, np.uint32))
-    gather_numbers(segment, segment.lengths, documents, lengths)
+    stored = expect_numbers(segment, segment.lengths, documents)
+    ranks = segment.address + segment.ranks
     for place in range(size):
         halves[place], ends[runs] = documents[place], place + 1
         document, following = documents[place], documents[min(place + 1, size - 1)]
         runs += (following <= document) | (following >> WINDOW_BITS != document >> WINDOW_BITS)
+        prefetch(ranks + 4 * document)  # For the final order.
+    for place in range(size):
+        lengths[place] = stored[documents[place]]
     chosen = _Chosen(documents, halves[:size], ends[:runs])
     for number in range(len(stems)):
         stem = stems[number]
@@ -116,11 +152,12 @@ def score_documents(
             count = _pair_bitmap(segment, stem, documents, pairs)
         else:
             count = _pair_list(segment, stem, chosen, pairs)
-        for index in range(count):
-            prefetch(stem.impacts + pairs.postings[index])
+        if count >= _MANY_PAIRS and not (formula.curve or stem.exact):
+            found = _Pairs(pairs.places[:count], pairs.postings[:count])
+            _add_bm25(segment, formula, stem, found, lengths, totals, arena)
+            continue
         for index in range(count):
             place, posting = pairs.places[index], pairs.postings[index]
-            prefetch(segment.address + segment.ranks + 4 * documents[place])  # For the final order.
             totals[place] += posting_score(
                 segment, formula, stem, posting, documents[place], lengths[place]
             )

@@ -39,7 +39,7 @@ from salton.segment.reader import Snapshot
 FULL_SCORE = 2**30
 # Prefetching pays for this many stems, and only in a segment too large to stay in the cache.
 _EXPECTED_STEMS, _CACHED_DOCUMENTS = 64, 4096
-_BYTES_AHEAD = 1024
+_ROW_AHEAD, _LISTED_AHEAD, _RARE_AHEAD = 1024, 256, 1024
 _ends_key = re.compile(r"[\0- ]").search
 
 
@@ -192,10 +192,20 @@ def _split_into_windows(segment: Handle, record: TermRecord, stem: Stem, arena: 
 
 
 @inline
+def _expect(address: int, size: int) -> None:
+    for line in range(address & -64, address + size, 64):
+        prefetch(line)
+
+
+@inline
 def _expect_bytes(stem: Stem, clusters: int) -> None:
-    """Start loading what the first level reads first."""
-    for offset in range(0, min(clusters if stem.row else stem.size, _BYTES_AHEAD), 64):
-        prefetch((stem.row or stem.impacts) + offset)
+    """Start loading what is read first."""
+    if stem.row:
+        _expect(stem.row, min(clusters, _ROW_AHEAD))
+    if not stem.bitmap:
+        postings = min(stem.size, _LISTED_AHEAD if stem.row else _RARE_AHEAD)
+        _expect(stem.halves, 2 * postings)
+        _expect(stem.impacts, postings)
 
 
 @kernel
