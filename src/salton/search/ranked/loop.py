@@ -57,7 +57,7 @@ from salton.segment.frequencies import WINDOW_BITS
 from salton.segment.handle import Handle, clusters_of
 from salton.segment.numbering import key_item, score_key
 
-_FIRST_TIER, _FIRST_TIER_PER_HIT = 16, 2.0
+_FIRST_TIER = 28
 # The first tier has no threshold to prune by. With fewer clusters than this, it is made smaller.
 _MANY_CLUSTERS = 2048
 _TIER_GROWTH = 10
@@ -195,8 +195,7 @@ def _rank(task: Task, arena: I64) -> None:
     is_assured, slack = _assurance(task)
     waiting, scratch = Waiting(new_candidates(arena), is_assured, slack), _new_scratch(task, arena)
     whole, frequent = _bound_clusters(task, arena)
-    most = _FIRST_TIER + int(_FIRST_TIER_PER_HIT * top_k.k)
-    most = max(most * min(len(whole), _MANY_CLUSTERS) // _MANY_CLUSTERS, 1)
+    most = max((_FIRST_TIER + top_k.k) * min(len(whole), _MANY_CLUSTERS) // _MANY_CLUSTERS, 1)
     most, cutoff = (most, highest_bound(whole) + 1) if top_k.prune else (len(whole), FULL)
     while cutoff > needed_level(task) and progress[OPENED] < top_k.budget:
         needed, left = needed_level(task), top_k.budget - progress[OPENED]

@@ -24,7 +24,7 @@ from salton.segment.frequencies import WINDOW_BITS, frequency_of, is_coarse
 from salton.segment.handle import Handle, checked
 from salton.segment.postings import bit_at, bitmap_at
 
-_MANY_PAIRS = 32
+_MANY_PAIRS = 16
 
 
 class _Chosen(NamedTuple):

@@ -41,7 +41,7 @@ _STEMS_PER_LOOK = 2
 _FRUITFUL_SHARE, _LOOKS_SKIPPED = 4, 3
 _POSTINGS_AHEAD = 512
 # Streaming pays if one word in this many is active.
-_DENSE_SHARE = 6
+_DENSE_SHARE = 4
 
 
 @noinline

@@ -34,8 +34,8 @@ from salton.search.ranked.task import (
 from salton.segment.handle import Handle
 from salton.segment.numbering import document_base, key_item, score_key
 
-# Candidates are looked at again once this many more have come, and this many for each hit.
-_WAITING, _WAITING_PER_HIT = 64, 1
+# Candidates are looked at again once this many more have come, and one for every other hit.
+_WAITING = 48
 _LISTED_AT_ONCE = 2048
 
 
@@ -103,7 +103,7 @@ def settle(task: Task, candidates: Candidates, arena: I64) -> None:
 @inline
 def are_many(task: Task, waiting: Waiting) -> bool:
     """Whether enough candidates have come to raise the threshold again."""
-    more = (_WAITING + _WAITING_PER_HIT * task.top_k.k) * (1 if waiting.is_assured else 8)
+    more = (_WAITING + (task.top_k.k >> 1)) * (1 if waiting.is_assured else 8)
     return waiting.candidates.count > min(waiting.candidates.thinned_count + more, MOST_WAITING)
 
 
