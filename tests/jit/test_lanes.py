@@ -32,6 +32,7 @@ def on_lanes(
     out[3] = lanes.list_lanes(listed, start, mask, factor)
     for index in range(out[3], len(listed)):
         listed[index] = 0
+    out[4] = lanes.run_peaks(listed[40:], row, sums, start, factor % 10, factor, factor << 8)
     lanes.add_row(sums, start, row, 3, factor, 1 + start)
     lanes.add_spread(sums, start + 1, row, start, factor, 2, mask)
     lanes.add_alike(sums, 2, ~mask, factor >> 3)
@@ -51,7 +52,7 @@ def arguments(random):
         random.randint(0, 16),
         random.choice([0, -1, -(2**63), sparse, random.getrandbits(64) - 2**63]),
         random.choice([0, 2, 300, random.randrange(65_000)]),
-        np.zeros(4, np.int64),
+        np.zeros(5, np.int64),
     ]
 
 

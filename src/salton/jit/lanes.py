@@ -12,7 +12,7 @@ from salton.jit.operations import INT32, WORD, Code, operation
 from salton.jit.spans import I64, U8, U16, U32, Span
 
 FULL = 0xFFFF
-KEYS_COMPARED = 32
+KEYS_COMPARED = RUN_LANES = 32
 _FLAGS = ir.VectorType(ir.IntType(1), LANES)
 _BYTES, _SUMS, _WIDE = (ir.VectorType(ir.IntType(bits), LANES) for bits in (8, 16, 32))
 _SHUFFLED = 16  # AVX2 shuffles bytes only within groups of this many.
@@ -271,6 +271,26 @@ def _fill_lanes(code: Code) -> None:
     code.builder.store(code.splat(2, _SUMS(None)), code.vector(0, 1, LANES), 1)
 
 
+def _run_peaks(code: Code) -> Any:
+    builder, kind = code.builder, ir.VectorType(INT32, RUN_LANES)
+
+    def clusters_from(start: Any) -> Any:
+        halves = builder.zext(code.load(code.vector(2, start, RUN_LANES)), kind)
+        return builder.lshr(halves, code.splat(4, halves))
+
+    clusters, following = map(clusters_from, (code.args[3], builder.add(code.args[3], WORD(1))))
+    keys = builder.shl(builder.add(clusters, code.splat(5, clusters)), _everywhere(kind, 8))
+    keys = builder.or_(keys, builder.zext(code.load(code.vector(1, 3, RUN_LANES)), kind))
+    name = f"llvm.umax.v{RUN_LANES}i32"
+    for step in (1, 2, 4, 8, 16):
+        earlier = _shuffle(code, kind(None), keys, range(RUN_LANES - step, 2 * RUN_LANES - step))
+        keys = code.call(name, kind, keys, earlier)
+    keys = code.call(name, kind, keys, code.splat(6, keys))
+    builder.store(keys, code.vector(0, 3, RUN_LANES), 1)
+    ends = builder.bitcast(builder.icmp_unsigned("!=", clusters, following), INT32)
+    return builder.zext(ends, WORD)
+
+
 def _equal_to(code: Code) -> Any:
     values = code.load(code.vector(0, 1, LANES))
     flags = code.builder.icmp_unsigned("==", values, code.splat(2, values))
@@ -311,6 +331,22 @@ def add_alike(sums: U16, start: int, mask: int, amount: int) -> None:
 def fill_lanes(sums: U16, start: int, value: int) -> None:
     for lane in range(LANES):
         sums[start + lane] = value
+
+
+@operation(_run_peaks)
+def run_peaks(
+    peaks: U32, values: U8, halves: U16, start: int, bits: int, first: int, peak: int
+) -> int:
+    """For RUN_LANES halves, write the highest so far of `peak` and each cluster << 8 | value.
+
+    A cluster is `first` + (half >> bits). Returns a bit for each half that is the last of one.
+    """
+    ends = 0
+    for place in range(start, start + RUN_LANES):
+        cluster = halves[place] >> bits
+        peaks[place] = peak = max(peak, first + cluster << 8 | values[place])
+        ends |= (cluster != halves[place + 1] >> bits) << place - start
+    return ends
 
 
 @operation(_equal_to)

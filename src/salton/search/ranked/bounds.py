@@ -9,13 +9,14 @@ from salton.jit.arena import spend, take
 from salton.jit.arrays import fill
 from salton.jit.bits import LANES, at_least, count_bits, prefetch, shift_right
 from salton.jit.compiler import inline, kernel
-from salton.jit.lanes import FULL, add_row
+from salton.jit.lanes import FULL, RUN_LANES, add_row, list_lanes, run_peaks
 from salton.jit.spans import I64, U16, Records, address_of, span_at
-from salton.search.ranked.stems import Stem, ends_of, halves_of
+from salton.search.ranked.stems import Stem, ends_of, halves_of, with_slack
 from salton.segment.frequencies import WINDOW_BITS
 from salton.segment.handle import Handle, clusters_of
 
 _BYTES_AHEAD = 2048
+_WINDOWS_IN_KEY = 256  # So their clusters take at most 24 bits.
 
 
 @inline
@@ -40,19 +41,22 @@ def _add_row(stem: Stem, bounds: U16) -> None:
 @kernel
 def _add_rare(segment: Handle, stem: Stem, bounds: U16, arena: I64) -> None:
     """Clusters ascend, so the highest key of cluster and byte so far is that of the current one."""
-    mark, peaks = arena[0], take(arena, stem.size + 1, np.int64)
-    ends, halves, cluster_bits = ends_of(segment, stem), halves_of(stem), segment.cluster_bits
-    ceilings, peak, count = span_at(stem.ceilings, stem.size, np.uint8), -1, 0
-    for window in range(len(ends)):
-        first = window << WINDOW_BITS - cluster_bits + 8
-        for posting in range(ends[window - 1] if window else 0, ends[window]):
-            cluster = first + (halves[posting] >> cluster_bits << 8)
-            count += cluster > peak
-            peaks[count] = peak = max(peak, cluster + ceilings[posting])
-    factor, lift = stem.factor, stem.lift
-    for index in range(1, count + 1):
-        cluster, level = peaks[index] >> 8, ((peaks[index] & 0xFF) * factor >> 8) + lift
-        bounds[cluster] = min(bounds[cluster] + level, FULL)
+    mark, size, bits = arena[0], stem.size + LANES, segment.cluster_bits
+    peaks, lasts = take(arena, size, np.uint32), take(arena, size, np.uint32)
+    ends, halves = ends_of(segment, stem), with_slack(halves_of(stem))
+    ceilings, factor, lift = span_at(stem.ceilings, size, np.uint8), stem.factor, stem.lift
+    for first in range(0, len(ends), _WINDOWS_IN_KEY):
+        own, count = bounds[first << WINDOW_BITS - bits :], 0
+        for window in range(first, min(first + _WINDOWS_IN_KEY, len(ends))):
+            cluster, end, peak = window - first << WINDOW_BITS - bits, ends[window], 0
+            for block in range(ends[window - 1] if window else 0, end, RUN_LANES):
+                mask = run_peaks(peaks, ceilings, halves, block, bits, cluster, peak)
+                last, peak = 1 << min(end - block - 1, RUN_LANES), peaks[block + RUN_LANES - 1]
+                mask = (mask & last - 1 | last) & (1 << RUN_LANES) - 1
+                count = list_lanes(lasts, count, mask, block)
+        for index in range(count):
+            peak = peaks[lasts[index]]
+            own[peak >> 8] = min(own[peak >> 8] + ((peak & 0xFF) * factor >> 8) + lift, FULL)
     arena[0] = mark
 
 
