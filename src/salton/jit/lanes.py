@@ -70,7 +70,11 @@ def _high_products(code: Code, left: Any, right: Any) -> Any:
 def _scaled(code: Code, values: Any) -> Any:
     """(byte * factor >> 8) + lift, where those are arguments 4 and 5."""
     builder, zeros = code.builder, _SUMS(None)
-    high = builder.shl(builder.zext(values, _SUMS), _everywhere(_SUMS, 8))
+    if code.has("avx512vbmi"):  # One permutation takes the place of two steps.
+        lanes = (place for lane in range(LANES) for place in (LANES, lane))
+        high = builder.bitcast(_shuffle(code, values, _BYTES(None), lanes), _SUMS)
+    else:
+        high = builder.shl(builder.zext(values, _SUMS), _everywhere(_SUMS, 8))
     return builder.add(_high_products(code, high, code.splat(4, zeros)), code.splat(5, zeros))
 
 

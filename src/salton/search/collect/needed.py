@@ -12,8 +12,9 @@ from salton.jit.spans import F64, I64, U8, Records
 from salton.search.boolean.covering import covering_clusters
 from salton.search.boolean.plan import Plan
 from salton.search.boolean.program import Program
-from salton.search.ranked.bounds import bound_clusters, padded_clusters
+from salton.search.ranked.bounds import bound_clusters
 from salton.search.ranked.formula import Formula, level_of, set_bounds
+from salton.search.ranked.lineup import LINEUP, line_up, padded_clusters
 from salton.search.ranked.stems import joined, open_stems
 from salton.segment.handle import Handle, clusters_of
 from salton.segment.postings import bit_at
@@ -56,7 +57,9 @@ def _flag_reaching(
         own, size = stems[place * len(boosts) : (place + 1) * len(boosts)], padded_clusters(segment)
         bounds = take(arena, size, np.uint16)
         set_bounds(segment, formula, own, scale, arena)
-        bound_clusters(segment, own, 0, bounds, take(arena, size, np.uint16), arena)
+        lineup = take(arena, 1, LINEUP)[0]
+        line_up(segment, own, lineup, arena)
+        bound_clusters(segment, lineup, 0, bounds, arena)
         clusters = clusters_of(segment.documents, segment.cluster_bits)
         for cluster in range(clusters):
             flags[first + cluster] = bounds[cluster] >= needed

@@ -10,7 +10,7 @@ import numpy as np
 from salton.jit.arena import take
 from salton.jit.bits import LANES, count_bits, shift_right
 from salton.jit.compiler import inline, kernel
-from salton.jit.lanes import FULL, fill_lanes
+from salton.jit.lanes import fill_lanes
 from salton.jit.spans import I64, U16, U32, address_of, span_at
 from salton.segment.frequencies import WINDOW_BITS, WINDOW_WORDS
 from salton.segment.handle import Handle
@@ -21,17 +21,16 @@ MOST_SLOTS = WINDOW_WORDS  # So a cell takes 16 bits.
 MOST_WINDOWS = 16
 ENOUGH_PICKS = 2048
 _TABLE = 2 * LANES
-_UNKNOWN = 2**31  # What is pending where a bound is full, and so no sum.
+_STAGGER = 1024  # Arrays that lie whole pages apart would compete for the same sets of the cache.
 
 # The parts of a batch lie at fixed offsets from one address, which saves kernels their registers.
 _TABLES = 4 * MOST_WINDOWS
 _WORDS = _TABLES + 2 * _TABLE * MOST_WINDOWS
-_PENDING = _WORDS + 4 * MOST_SLOTS + 832
-_ACTIVE = _PENDING + 4 * MOST_SLOTS + 832
-_MASKS = _ACTIVE + 4 * MOST_SLOTS + 832
+_ACTIVE = _WORDS + 4 * MOST_SLOTS + _STAGGER
+_MASKS = _ACTIVE + 4 * MOST_SLOTS + _STAGGER
 _SUMS = _MASKS + 8 * MOST_SLOTS
 _SCRATCH = _SUMS + 2 * LANES * MOST_SLOTS
-_PICKS = (MOST_SLOTS + 1) * LANES + ENOUGH_PICKS + 512
+_PICKS = (MOST_SLOTS + 1) * LANES + ENOUGH_PICKS + _STAGGER // 2
 
 
 class Batch(NamedTuple):
@@ -61,12 +60,6 @@ def table_of(batch: Batch, index: int) -> U16:
 def words_of(batch: Batch) -> U32:
     """By slot, ascending."""
     return span_at(batch.address + _WORDS, batch.slots, np.uint32)
-
-
-@inline
-def pending_of(batch: Batch) -> U32:
-    """By slot: the most that bitmaps can still add."""
-    return span_at(batch.address + _PENDING, batch.slots, np.uint32)
 
 
 @inline
@@ -102,18 +95,17 @@ def scratch_halves(batch: Batch) -> tuple[U16, U16]:
 
 @inline
 def _give_slots(
-    documents: int, cluster_bits: int, clusters: U32, frequent: U16, allowed: I64, batch: Batch
+    documents: int, cluster_bits: int, clusters: U32, allowed: I64, batch: Batch
 ) -> int:
     """Returns the new number of slots."""
     room, count, previous = Batch(batch.address, 0, MOST_SLOTS), batch.slots, -1
-    words, masks, pending = words_of(room), masks_of(room), pending_of(room)
+    words, masks = words_of(room), masks_of(room)
     spread = max(cluster_bits - 6, 0)
     members = shift_right(-1, LANES - (1 << cluster_bits - spread))
     for piece in range(len(clusters) << spread):
         cluster = clusters[piece >> spread]
         first = cluster << cluster_bits | (piece & (1 << spread) - 1) << 6
-        word, mask, level = first >> 6, members, frequent[cluster] if len(frequent) else FULL
-        level = level if level < FULL else _UNKNOWN
+        word, mask = first >> 6, members
         if documents - first < LANES:
             if documents <= first:
                 break
@@ -121,21 +113,20 @@ def _give_slots(
         mask = mask << (first & 63) & (allowed[word] if len(allowed) else -1)
         if cluster_bits < 6 and word == previous:
             masks[count - 1] |= mask
-            pending[count - 1] = max(pending[count - 1], level)
         else:
-            words[count], masks[count], pending[count] = word, mask, level
+            words[count], masks[count] = word, mask
             count, previous = count + 1, word
     return count
 
 
 @kernel
-def open_window(segment: Handle, clusters: U32, frequent: U16, allowed: I64, batch: Batch) -> Batch:
+def open_window(segment: Handle, clusters: U32, allowed: I64, batch: Batch) -> Batch:
     """Give slots to ascending clusters of one window."""
     documents, cluster_bits = segment.documents, segment.cluster_bits
     if cluster_bits == 6:  # The usual size gets a simpler loop.
-        slots = _give_slots(documents, 6, clusters, frequent, allowed, batch)
+        slots = _give_slots(documents, 6, clusters, allowed, batch)
     else:
-        slots = _give_slots(documents, cluster_bits, clusters, frequent, allowed, batch)
+        slots = _give_slots(documents, cluster_bits, clusters, allowed, batch)
     grown, table = Batch(batch.address, batch.windows + 1, slots), table_of(batch, batch.windows)
     windows_of(grown)[batch.windows] = clusters[0] >> WINDOW_BITS - cluster_bits
     fill_lanes(table, 0, 0)

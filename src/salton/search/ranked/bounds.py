@@ -8,26 +8,16 @@ import numpy as np
 from salton.jit.arena import spend, take
 from salton.jit.arrays import fill
 from salton.jit.bits import LANES, at_least, count_bits, prefetch, shift_right
-from salton.jit.compiler import inline, kernel
+from salton.jit.compiler import kernel
 from salton.jit.lanes import FULL, RUN_LANES, add_row, list_lanes, run_peaks
-from salton.jit.spans import I64, U16, Records, address_of, span_at
+from salton.jit.spans import I64, U16, address_of, span_at
+from salton.search.ranked.lineup import Lineup, group_of, listed_of, pending_of
 from salton.search.ranked.stems import Stem, ends_of, halves_of, with_slack
 from salton.segment.frequencies import WINDOW_BITS
 from salton.segment.handle import Handle, clusters_of
 
 _BYTES_AHEAD = 2048
 _WINDOWS_IN_KEY = 256  # So their clusters take at most 24 bits.
-
-
-@inline
-def padded(count: int) -> int:
-    return count + LANES - 1 & -LANES
-
-
-@inline
-def padded_clusters(segment: Handle) -> int:
-    """The room that a segment takes among the bounds of a snapshot."""
-    return padded(clusters_of(segment.documents, segment.cluster_bits))
 
 
 @kernel
@@ -61,32 +51,34 @@ def _add_rare(segment: Handle, stem: Stem, bounds: U16, arena: I64) -> None:
 
 
 @kernel
-def bound_clusters(
-    segment: Handle, stems: Records[Stem], base: int, whole: U16, frequent: U16, arena: I64
-) -> None:
-    """Fill `whole` with the bounds, from level `base`, and `frequent` with the bitmaps' part."""
-    has_frequent = False
+def _start_from(others: U16, base: int, bounds: U16) -> None:
+    """Fill `bounds` with `base`, plus the other bounds if there are any."""
+    highest = np.uint16(FULL - base)
+    for cluster in range(len(others)):
+        bounds[cluster] = int(np.int64(min(np.uint16(others[cluster]), highest))) + base
+    fill(bounds[len(others) :], base)
+
+
+@kernel
+def bound_clusters(segment: Handle, lineup: Lineup, base: int, bounds: U16, arena: I64) -> None:
+    """Fill `bounds`, from level `base`, and what the lineup has pending."""
+    later = bounds[:0]
+    for group in range(lineup.groups - 1, -1, -1):
+        pending, stems = pending_of(segment, lineup, group), group_of(lineup, group)
+        _start_from(later, 0, pending)
+        for index in range(len(stems)):
+            spend(arena, len(bounds))
+            _add_row(stems[index], pending)
+        later = pending
+    _start_from(later, base, bounds)
+    stems = listed_of(lineup)
     for index in range(len(stems)):
-        if stems[index].size and stems[index].bitmap:
-            spend(arena, len(whole))
-            if not has_frequent:
-                fill(frequent, 0)
-            _add_row(stems[index], frequent)
-            has_frequent = True
-    if has_frequent:
-        highest = np.uint16(FULL - base)
-        for cluster in range(len(whole)):
-            whole[cluster] = int(np.int64(min(np.uint16(frequent[cluster]), highest))) + base
-    else:
-        fill(whole, base)
-    for index in range(len(stems)):
-        if stems[index].size and not stems[index].bitmap:
-            spend(arena, stems[index].size)
-            if stems[index].row:
-                _add_row(stems[index], whole)
-            else:
-                _add_rare(segment, stems[index], whole, arena)
-    fill(whole[clusters_of(segment.documents, segment.cluster_bits) :], 0)
+        spend(arena, stems[index].size)
+        if stems[index].row:
+            _add_row(stems[index], bounds)
+        else:
+            _add_rare(segment, stems[index], bounds, arena)
+    fill(bounds[clusters_of(segment.documents, segment.cluster_bits) :], 0)
 
 
 @kernel

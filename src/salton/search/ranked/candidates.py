@@ -12,7 +12,8 @@ from salton.jit.bits import LANES, at_least
 from salton.jit.compiler import inline, kernel
 from salton.jit.lanes import list_lanes
 from salton.jit.spans import I64, U16, U32, address_of, record_dtype, span_at
-from salton.search.ranked.bounds import count_reaching, highest_bound, padded
+from salton.search.ranked.bounds import count_reaching, highest_bound
+from salton.search.ranked.lineup import padded
 
 # Candidates are scored once they are this many, and one batch adds at most twice as many.
 MOST_WAITING = 2**16

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from salton.jit.arena import spend, take
-from salton.jit.arrays import fill, sort
+from salton.jit.arrays import fill
 from salton.jit.bits import LANES, at_least
 from salton.jit.compiler import inline, kernel
 from salton.jit.lanes import FULL, list_lanes
@@ -36,11 +36,11 @@ from salton.search.ranked.bounds import (
     count_reaching,
     highest_bound,
     next_cutoff,
-    padded_clusters,
 )
 from salton.search.ranked.candidates import new_candidates, room_of
 from salton.search.ranked.collector import in_order, keys_of, new_collector, tidy
 from salton.search.ranked.formula import Slack, is_close, level_of, set_bounds, widened
+from salton.search.ranked.lineup import LINEUP, Lineup, line_up, padded_clusters
 from salton.search.ranked.screening import screen
 from salton.search.ranked.settling import are_many, collect_allowed, raise_threshold, settle
 from salton.search.ranked.stems import open_stems
@@ -55,7 +55,6 @@ from salton.search.ranked.task import Task, Waiting, allowed_in, needed_level, s
 from salton.search.ranked.task import TopK as TopK
 from salton.segment.frequencies import WINDOW_BITS
 from salton.segment.handle import Handle, clusters_of
-from salton.segment.numbering import key_item, score_key
 
 _FIRST_TIER = 28
 # The first tier has no threshold to prune by. With fewer clusters than this, it is made smaller.
@@ -66,16 +65,7 @@ _TIER_GROWTH = 10
 _FEW_ALLOWED, _FEW_CHECKED = 200, 40
 
 
-class _Bounds(NamedTuple):
-    """By cluster."""
-
-    whole: U16
-    frequent: U16  # The part that comes from bitmaps. Empty if the bounds are just FULL or 0.
-
-
 class _Scratch(NamedTuple):
-    order: I64  # Heaviest stem first.
-    bitmaps: U32
     chosen: U32  # The clusters on their way into the batch.
     batch: Batch
 
@@ -90,24 +80,24 @@ def _choose(bounds: U16, first: int, end: int, level: int, chosen: U32) -> int:
 
 @inline
 def _fill_batch(
-    task: Task, segment: Handle, bounds: _Bounds, level: int, window: int, scratch: _Scratch
+    task: Task, segment: Handle, bounds: U16, level: int, window: int, scratch: _Scratch
 ) -> tuple[Batch, int]:
     """Open the clusters that reach `level`, from a window on. Also returns the next window."""
-    whole, chosen, batch = bounds.whole, scratch.chosen, scratch.batch
+    chosen, batch = scratch
     size, spread = 1 << WINDOW_BITS - segment.cluster_bits, max(segment.cluster_bits - 6, 0)
     while (
-        window * size < len(whole) and batch.slots < ENOUGH_SLOTS and batch.windows < MOST_WINDOWS
+        window * size < len(bounds) and batch.slots < ENOUGH_SLOTS and batch.windows < MOST_WINDOWS
     ):
-        count = _choose(whole, window * size, (window + 1) * size, level, chosen)
+        count = _choose(bounds, window * size, (window + 1) * size, level, chosen)
         count = min(count, task.top_k.budget - task.progress[OPENED])
         if batch.slots and batch.slots + (count << spread) > MOST_SLOTS:
             break
         if count:
             for index in range(count):
-                whole[chosen[index]] = 0
+                bounds[chosen[index]] = 0
             task.progress[OPENED] += count
             allowed = allowed_in(task, segment)
-            batch = open_window(segment, chosen[:count], bounds.frequent, allowed, batch)
+            batch = open_window(segment, chosen[:count], allowed, batch)
         window += 1
     return batch, window
 
@@ -116,22 +106,23 @@ def _fill_batch(
 def _open_tier(
     task: Task,
     segment: Handle,
-    bounds: _Bounds,
+    lineup: Lineup,
+    bounds: U16,
     cutoff: int,
     waiting: Waiting,
     scratch: _Scratch,
     arena: I64,
 ) -> None:
     """Open the clusters whose bounds reach `cutoff`, and zero their bounds."""
-    stems, candidates, window = stems_in(task, segment), waiting.candidates, 0
+    candidates, window = waiting.candidates, 0
     while True:
         needed, held = needed_level(task), candidates.count
         batch, window = _fill_batch(task, segment, bounds, max(cutoff, needed), window, scratch)
         if not batch.slots:
             return
         task.progress[SCANNED] += start_sums(batch, level_of(task.base))
-        spend(arena, LANES * batch.slots * (len(stems) + 1))
-        screen(segment, stems, scratch.order, scratch.bitmaps, batch, needed, candidates)
+        spend(arena, LANES * batch.slots * (lineup.count + 1))
+        screen(segment, lineup, batch, needed, candidates)
         if task.top_k.factors:
             documents, own = room_of(candidates)
             added = documents[held : candidates.count]
@@ -141,26 +132,26 @@ def _open_tier(
 
 
 @kernel
-def _bound_clusters(task: Task, arena: I64) -> _Bounds:
-    """The bounds of all segments, one after another."""
-    size, end, is_bounded = 0, 0, task.top_k.prune
+def _bound_clusters(task: Task, lineups: Records[Lineup], arena: I64) -> U16:
+    """The bounds of all segments, one after another. Without pruning they are just FULL or 0."""
+    size = end = 0
     for number in range(len(task.segments)):
         size += padded_clusters(task.segments[number])
-    bounds = _Bounds(take(arena, size, np.uint16), take(arena, size * is_bounded, np.uint16))
+    bounds = take(arena, size, np.uint16)
     for number in range(len(task.segments)):
-        segment, start = task.segments[number], end
+        segment, lineup, start = task.segments[number], lineups[number], end
         end += padded_clusters(segment)
-        whole, allowed = bounds.whole[start:end], allowed_in(task, segment)
-        if is_bounded:
-            stems, base = stems_in(task, segment), level_of(task.base)
-            bound_clusters(segment, stems, base, whole, bounds.frequent[start:end], arena)
+        own, allowed = bounds[start:end], allowed_in(task, segment)
+        line_up(segment, stems_in(task, segment), lineup, arena)
+        if task.top_k.prune:
+            bound_clusters(segment, lineup, level_of(task.base), own, arena)
         else:
-            fill(whole, FULL)
-            fill(whole[clusters_of(segment.documents, segment.cluster_bits) :], 0)
+            fill(own, FULL)
+            fill(own[clusters_of(segment.documents, segment.cluster_bits) :], 0)
         if len(allowed):
-            close_empty(segment, allowed, whole)
-    if task.top_k.factors and is_bounded:
-        boost_clusters(task.top_k.factors, bounds.whole)
+            close_empty(segment, allowed, own)
+    if task.top_k.factors and task.top_k.prune:
+        boost_clusters(task.top_k.factors, bounds)
     return bounds
 
 
@@ -176,48 +167,37 @@ def _assurance(task: Task) -> tuple[bool, Slack]:
     return top_k.prune and is_plain and is_close(slack), slack
 
 
-@inline
-def _new_scratch(task: Task, arena: I64) -> _Scratch:
-    order = take(arena, task.stem_count, np.int64)
-    for index in range(len(order)):
-        order[index] = score_key(int(task.stems[index].weight), index)
-    sort(order, arena)
-    for index in range(len(order)):
-        order[index] = key_item(order[index])
-    bitmaps = take(arena, len(order) + 1, np.uint32)
-    chosen = take(arena, (1 << WINDOW_BITS) + LANES, np.uint32)
-    return _Scratch(order, bitmaps, chosen, new_batch(arena))
-
-
 @kernel
 def _rank(task: Task, arena: I64) -> None:
     top_k, segments, progress = task.top_k, task.segments, task.progress
     is_assured, slack = _assurance(task)
-    waiting, scratch = Waiting(new_candidates(arena), is_assured, slack), _new_scratch(task, arena)
-    whole, frequent = _bound_clusters(task, arena)
-    most = max((_FIRST_TIER + top_k.k) * min(len(whole), _MANY_CLUSTERS) // _MANY_CLUSTERS, 1)
-    most, cutoff = (most, highest_bound(whole) + 1) if top_k.prune else (len(whole), FULL)
+    waiting = Waiting(new_candidates(arena), is_assured, slack)
+    scratch = _Scratch(take(arena, (1 << WINDOW_BITS) + LANES, np.uint32), new_batch(arena))
+    lineups = take(arena, len(segments), LINEUP)
+    bounds = _bound_clusters(task, lineups, arena)
+    most = max((_FIRST_TIER + top_k.k) * min(len(bounds), _MANY_CLUSTERS) // _MANY_CLUSTERS, 1)
+    most, cutoff = (most, highest_bound(bounds) + 1) if top_k.prune else (len(bounds), FULL)
     while cutoff > needed_level(task) and progress[OPENED] < top_k.budget:
         needed, left = needed_level(task), top_k.budget - progress[OPENED]
         enough = min(2 * most, left)
-        if enough >= len(whole) or count_reaching(whole, needed) <= enough:
+        if enough >= len(bounds) or count_reaching(bounds, needed) <= enough:
             cutoff = needed
         else:
             most = min(most, left)
-            cutoff = next_cutoff(whole, needed, cutoff, (most + 2) // 3, most)
+            cutoff = next_cutoff(bounds, needed, cutoff, (most + 2) // 3, most)
         end = 0
         for number in range(len(segments)):
-            start, end = end, end + padded_clusters(segments[number])
-            own = _Bounds(whole[start:end], frequent[start:end] if top_k.prune else frequent)
-            _open_tier(task, segments[number], own, cutoff, waiting, scratch, arena)
+            segment, lineup = segments[number], lineups[number]
+            start, end = end, end + padded_clusters(segment)
+            _open_tier(task, segment, lineup, bounds[start:end], cutoff, waiting, scratch, arena)
         if cutoff > needed:
             raise_threshold(task, waiting, arena)
-        most = min(most * _TIER_GROWTH, len(whole))
+        most = min(most * _TIER_GROWTH, len(bounds))
     settle(task, waiting.candidates, arena)
     if progress[OPENED] >= top_k.budget:
         tidy(task.collector)
-        progress[COMPLETE] = count_reaching(whole, level_of(task.collector.threshold)) == 0
-    assert not (progress[COMPLETE] and count_reaching(whole, level_of(task.collector.threshold)))
+        progress[COMPLETE] = count_reaching(bounds, level_of(task.collector.threshold)) == 0
+    assert not (progress[COMPLETE] and count_reaching(bounds, level_of(task.collector.threshold)))
 
 
 @inline

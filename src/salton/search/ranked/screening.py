@@ -13,14 +13,12 @@ import numpy as np
 from salton.jit.bits import LANES, at_least, prefetch, shift_right
 from salton.jit.compiler import inline, kernel, noinline
 from salton.jit.lanes import FULL, add_alike, add_spread, list_lanes, pick_open
-from salton.jit.spans import I64, U8, U32, Records, address_of, span_at
+from salton.jit.spans import U16, U32, Records, Span, address_of, span_at
 from salton.search.ranked.batch import (
     ENOUGH_PICKS,
-    MOST_SLOTS,
     Batch,
     active_of,
     masks_of,
-    pending_of,
     scratch_halves,
     scratch_of,
     sums_of,
@@ -29,19 +27,19 @@ from salton.search.ranked.batch import (
     words_of,
 )
 from salton.search.ranked.candidates import Candidates, room_of
+from salton.search.ranked.lineup import Lineup, group_of, listed_of, pending_of
 from salton.search.ranked.stems import Stem, ends_of, halves_of, rank_of_word, ranks_of, with_slack
 from salton.segment.frequencies import WINDOW_BITS, WINDOW_WORDS
 from salton.segment.handle import Handle, clusters_of
 from salton.segment.numbering import document_base
 from salton.segment.postings import bitmap_at
 
-# Looking for slots to give up costs about as much as adding a bitmap.
-_STEMS_PER_LOOK = 2
-# After a look that gives up less than this share of many slots, its stem skips some batches.
+# After a look that gives up less than this share of many slots, its group skips some batches.
 _FRUITFUL_SHARE, _LOOKS_SKIPPED = 4, 3
 _POSTINGS_AHEAD = 512
 # Streaming pays if one word in this many is active.
 _DENSE_SHARE = 4
+_FEW_SLOTS = 64
 
 
 @noinline
@@ -72,54 +70,70 @@ def _add_picks(batch: Batch, count: int) -> None:
         sums[cells[index]] = min(sums[cells[index]] + levels[index], FULL)
 
 
+@inline
+def _add_lists(segment: Handle, stems: Records[Stem], batch: Batch) -> None:
+    picks = 0
+    for index in range(len(stems)):
+        picks = _pick_list(segment, stems[index], batch, picks)
+        if picks > ENOUGH_PICKS or index == len(stems) - 1:
+            _add_picks(batch, picks)
+            picks = 0
+
+
+@inline
+def _highest_in(by_cluster: Span[int], word: int, cluster_bits: int) -> int:
+    if cluster_bits >= 6:
+        return by_cluster[word >> cluster_bits - 6]
+    highest, cluster = 0, word << 6 - cluster_bits
+    while cluster < min(word + 1 << 6 - cluster_bits, len(by_cluster)) and highest < FULL:
+        highest, cluster = max(highest, by_cluster[cluster]), cluster + 1
+    return highest
+
+
 @noinline
-def _give_up(batch: Batch, active: U32, needed: int) -> U32:
+def _give_up(batch: Batch, active: U32, pending: U16, cluster_bits: int, needed: int) -> U32:
     """Drop the documents that can no longer reach `needed`, and the slots that keep none."""
     kept, masks = 0, masks_of(batch)
     for index in range(len(active)):
         slot = active[kept] = active[index]
-        reaching = at_least(sums_of(batch), slot << 6, max(needed - pending_of(batch)[slot], 0))
-        mask = masks[slot] = masks[slot] & reaching
+        level = needed - _highest_in(pending, words_of(batch)[slot], cluster_bits)
+        mask = masks[slot] = masks[slot] & at_least(sums_of(batch), slot << 6, max(level, 0))
         kept += mask != 0
     return active[:kept]
 
 
 @inline
-def _highest_in(row: U8, word: int, cluster_bits: int) -> int:
-    if cluster_bits >= 6:
-        return row[word >> cluster_bits - 6]
-    highest, cluster = 0, word << 6 - cluster_bits
-    while cluster < min(word + 1 << 6 - cluster_bits, len(row)) and highest < 0xFF:
-        highest, cluster = max(highest, row[cluster]), cluster + 1
-    return highest
-
-
-@inline
-def _row_of(segment: Handle, stem: Stem) -> U8:
-    return span_at(stem.row, clusters_of(segment.documents, segment.cluster_bits), np.uint8)
+def _is_dense(batch: Batch, active: U32) -> bool:
+    words = words_of(batch)
+    return len(active) * _DENSE_SHARE > words[batch.slots - 1] - words[0] + LANES
 
 
 @noinline
-def _add_sparsely(segment: Handle, stem: Stem, batch: Batch, active: U32, upcoming: int) -> None:
-    """Add a bitmap's levels to the sums, and take its clusters' levels out of what is pending.
+def _expect_words(stems: Records[Stem], batch: Batch, active: U32) -> None:
+    """Start loading what `_add_sparsely` reads first."""
+    for number in range(0 if _is_dense(batch, active) else len(stems)):
+        bitmap, ranks = stems[number].bitmap, stems[number].word_ranks
+        for index in range(batch.windows):
+            prefetch(stems[number].line_ranks + (windows_of(batch)[index] << WINDOW_BITS - 7))
+        for index in range(len(active)):
+            prefetch(bitmap + 8 * words_of(batch)[active[index]])
+        for index in range(len(active) if len(active) <= _FEW_SLOTS else 0):
+            prefetch(ranks + 2 * words_of(batch)[active[index]])
 
-    `upcoming` is the next stem's bitmap.
-    """
-    bitmap, row = bitmap_at(stem.bitmap, segment.documents), _row_of(segment, stem)
-    factor, lift, spread = stem.factor, stem.lift, segment.cluster_bits - 6
-    words, sums, ranks = words_of(batch), sums_of(batch), ranks_of(segment, stem)
-    slots, postings, count = scratch_of(batch), scratch_of(batch)[MOST_SLOTS + 512 :], 0
+
+@noinline
+def _add_sparsely(segment: Handle, stem: Stem, batch: Batch, active: U32) -> None:
+    bitmap, ranks = bitmap_at(stem.bitmap, segment.documents), ranks_of(segment, stem)
+    factor, lift, words, sums = stem.factor, stem.lift, words_of(batch), sums_of(batch)
+    slots, postings, count = scratch_of(batch), scratch_of(batch)[len(active) :], 0
     for index in range(len(active)):
         slot = slots[count] = active[index]
-        word = words[slot]
-        prefetch(upcoming + 8 * word)
-        count += bitmap[word] & masks_of(batch)[slot] != 0
-        if spread >= 0:  # Smaller clusters share a slot.
-            pending_of(batch)[slot] -= row[word >> spread] * factor >> 8
+        count += bitmap[words[slot]] & masks_of(batch)[slot] != 0
     if not stem.ceilings:
+        row = span_at(stem.row, clusters_of(segment.documents, segment.cluster_bits), np.uint8)
         for index in range(count):
             word = words[slots[index]]
-            level = (_highest_in(row, word, spread + 6) * factor >> 8) + lift
+            level = (_highest_in(row, word, segment.cluster_bits) * factor >> 8) + lift
             add_alike(sums, slots[index] << 6, bitmap[word], level)
         return
     ceilings = span_at(stem.ceilings, stem.size + LANES, np.uint8)
@@ -133,9 +147,8 @@ def _add_sparsely(segment: Handle, stem: Stem, batch: Batch, active: U32, upcomi
 
 @noinline
 def _add_densely(segment: Handle, stem: Stem, batch: Batch, active: U32) -> None:
-    """Like `_add_sparsely`. It starts loading the same places of the next window."""
-    bitmap, row = bitmap_at(stem.bitmap, segment.documents), _row_of(segment, stem)
-    factor, lift, spread = stem.factor, stem.lift, segment.cluster_bits - 6
+    """It starts loading the same places of the next window."""
+    bitmap, factor, lift = bitmap_at(stem.bitmap, segment.documents), stem.factor, stem.lift
     ranks, ceilings = ranks_of(segment, stem), span_at(stem.ceilings, stem.size + LANES, np.uint8)
     ahead = stem.ceilings + stem.size // clusters_of(segment.documents, WINDOW_BITS)
     for index in range(len(active)):
@@ -145,37 +158,23 @@ def _add_densely(segment: Handle, stem: Stem, batch: Batch, active: U32) -> None
         prefetch(address_of(bitmap) + 8 * (word + WINDOW_WORDS))
         prefetch(address_of(ranks.by_word) + 2 * (word + WINDOW_WORDS))
         prefetch(ahead + posting)
-        pending_of(batch)[slot] -= row[word >> spread] * factor >> 8
         add_spread(sums_of(batch), slot << 6, ceilings, posting, factor, lift, bitmap[word])
 
 
 @inline
-def _is_dense(batch: Batch, active: U32) -> bool:
-    words = words_of(batch)
-    return len(active) * _DENSE_SHARE > words[batch.slots - 1] - words[0] + LANES
-
-
-@kernel
-def _add_bitmaps(
-    segment: Handle, stems: Records[Stem], order: U32, batch: Batch, needed: int, has_lists: bool
+def _look(
+    segment: Handle, lineup: Lineup, group: int, batch: Batch, active: U32, needed: int
 ) -> U32:
-    """Returns the slots that are left."""
-    active, unchecked = active_of(batch), _STEMS_PER_LOOK * has_lists
-    for index in range(len(order)):
-        stem, before = stems[order[index]], len(active)
-        if unchecked >= _STEMS_PER_LOOK and needed > 1:
-            if stem.looks_to_skip and _is_dense(batch, active):
-                stem.looks_to_skip -= 1
-            else:
-                active, unchecked = _give_up(batch, active, needed), 0
-                is_fruitless = (before - len(active)) * _FRUITFUL_SHARE < before
-                stem.looks_to_skip = _LOOKS_SKIPPED * (is_fruitless and _is_dense(batch, active))
-        if stem.ceilings and segment.cluster_bits >= 6 and _is_dense(batch, active):
-            _add_densely(segment, stem, batch, active)
-        elif len(active):
-            upcoming = stems[order[min(index + 1, len(order) - 1)]].bitmap
-            _add_sparsely(segment, stem, batch, active, upcoming)
-        unchecked += 1
+    """Give up slots before a group, unless that has lately been in vain."""
+    first, before = group_of(lineup, group)[0], len(active)
+    if first.looks_to_skip and _is_dense(batch, active):
+        first.looks_to_skip -= 1
+        return active
+    active = _give_up(
+        batch, active, pending_of(segment, lineup, group), segment.cluster_bits, needed
+    )
+    is_in_vain = (before - len(active)) * _FRUITFUL_SHARE < before
+    first.looks_to_skip = _LOOKS_SKIPPED * (is_in_vain and _is_dense(batch, active))
     return active
 
 
@@ -198,29 +197,24 @@ def _list_candidates(
 
 @kernel
 def screen(
-    segment: Handle,
-    stems: Records[Stem],
-    order: I64,
-    bitmaps: U32,
-    batch: Batch,
-    needed: int,
-    candidates: Candidates,
+    segment: Handle, lineup: Lineup, batch: Batch, needed: int, candidates: Candidates
 ) -> None:
-    """Add the batch's documents that reach `needed` to the candidates. `bitmaps` is scratch."""
-    count, picks, has_lists = 0, 0, False
-    for index in range(len(order)):
-        bitmaps[count] = order[index]
-        count += stems[order[index]].bitmap != 0
-    if count and not _is_dense(batch, active_of(batch)):
-        bitmap = stems[bitmaps[0]].bitmap
-        for slot in range(batch.slots):
-            prefetch(bitmap + 8 * words_of(batch)[slot])
-    for index in range(len(stems)):
-        if stems[index].size and not stems[index].bitmap:
-            picks, has_lists = _pick_list(segment, stems[index], batch, picks), True
-            if picks > ENOUGH_PICKS:
-                _add_picks(batch, picks)
-                picks = 0
-    _add_picks(batch, picks)
-    active = _add_bitmaps(segment, stems, bitmaps[:count], batch, needed, has_lists)
+    """Add the batch's documents that reach `needed` to the candidates."""
+    active, listed = active_of(batch), listed_of(lineup)
+    if lineup.groups:
+        _expect_words(group_of(lineup, 0), batch, active)
+    _add_lists(segment, listed, batch)
+    for group in range(lineup.groups):
+        stems = group_of(lineup, group)
+        if needed > 1 and (group or len(listed)):
+            active = _look(segment, lineup, group, batch, active, needed)
+        if not len(active):
+            return
+        if group:
+            _expect_words(stems, batch, active)
+        for index in range(len(stems)):
+            if stems[index].ceilings and _is_dense(batch, active):
+                _add_densely(segment, stems[index], batch, active)
+            else:
+                _add_sparsely(segment, stems[index], batch, active)
     _list_candidates(batch, active, needed, document_base(segment), candidates)

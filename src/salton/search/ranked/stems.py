@@ -254,7 +254,7 @@ def _expect_stems(segments: Records[Handle], keys: U8, count: int) -> None:
 
 
 @inline
-def _copy_stem(source: int, target: int) -> None:
+def copy_stem(source: int, target: int) -> None:
     for word in range(STEM_WORDS):
         span_at(target, STEM_WORDS, np.int64)[word] = span_at(source, STEM_WORDS, np.int64)[word]
 
@@ -278,7 +278,7 @@ def open_stems(
             place = number * count + index
             if lists:
                 source = span_at(lists, count, np.int64)[index] + 8 * STEM_WORDS * number
-                _copy_stem(source, address_of(stems) + 8 * STEM_WORDS * place)
+                copy_stem(source, address_of(stems) + 8 * STEM_WORDS * place)
             else:
                 df += open_stem(segments[number], key, stems[place], arena)
         weight = boosts[index]
