@@ -16,7 +16,7 @@ from salton.search.ranked.stems import Stem, ends_of, halves_of, with_slack
 from salton.segment.frequencies import WINDOW_BITS
 from salton.segment.handle import Handle, clusters_of
 
-_BYTES_AHEAD = 2048
+_BYTES_AHEAD = 4096
 _WINDOWS_IN_KEY = 256  # So their clusters take at most 24 bits.
 
 

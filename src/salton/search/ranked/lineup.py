@@ -16,7 +16,7 @@ from salton.segment.handle import Handle, clusters_of
 from salton.segment.numbering import key_item, score_key
 
 # Looking for documents to give up costs about as much as adding a bitmap.
-_SMALLEST_GROUP, _MOST_GROUPS = 2, 5
+_SMALLEST_GROUP, LARGEST_GROUP, _USUAL_GROUPS = 2, 16, 5
 
 
 class Lineup:
@@ -76,7 +76,7 @@ def line_up(segment: Handle, stems: Records[Stem], lineup: Lineup, arena: I64) -
     for place in range(count):
         source = address_of(stems[key_item(order[place]) :])
         copy_stem(source, lineup.stems + 8 * STEM_WORDS * place)
-    size = max((frequent + _MOST_GROUPS - 1) // _MOST_GROUPS, _SMALLEST_GROUP)
+    size = min(max((frequent - 1) // _USUAL_GROUPS + 1, _SMALLEST_GROUP), LARGEST_GROUP)
     lineup.frequent, lineup.group_size, lineup.groups = (
         frequent,
         size,

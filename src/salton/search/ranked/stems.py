@@ -39,7 +39,8 @@ from salton.segment.reader import Snapshot
 FULL_SCORE = 2**30
 # Prefetching pays for this many stems, and only in a segment too large to stay in the cache.
 _EXPECTED_STEMS, _CACHED_DOCUMENTS = 64, 4096
-_ROW_AHEAD, _LISTED_AHEAD, _RARE_AHEAD = 1024, 256, 1024
+# Bytes of a row, and postings of a list that has a row or has none.
+_ROW_AHEAD, _LISTED_AHEAD, _RARE_AHEAD = 4096, 256, 1024
 _ends_key = re.compile(r"[\0- ]").search
 
 
