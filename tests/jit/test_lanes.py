@@ -17,6 +17,7 @@ def on_lanes(
     row: U8,
     flags: I64,
     listed: U32,
+    peaks: U32,
     cells: U16,
     amounts: U16,
     start: int,
@@ -32,7 +33,7 @@ def on_lanes(
     out[3] = lanes.list_lanes(listed, start, mask, factor)
     for index in range(out[3], len(listed)):
         listed[index] = 0
-    out[4] = lanes.run_peaks(listed[40:], row, sums, start, factor % 10, factor, factor << 8)
+    out[4] = lanes.run_peaks(peaks, row, sums, start, factor % 10, factor, factor << 8)
     lanes.add_row(sums, start, row, 3, factor, 1 + start)
     lanes.add_spread(sums, start + 1, row, start, factor, 2, mask)
     lanes.add_alike(sums, 2, ~mask, factor >> 3)
@@ -47,6 +48,7 @@ def arguments(random):
         np.array(random.choices([0, 255, *range(0, 256, 7)], k=90), np.uint8),
         np.array([random.getrandbits(64) - 2**63 for _ in range(50)], np.int64),
         np.zeros(90, np.uint32),
+        np.zeros(48, np.uint32),
         np.zeros(69, np.uint16),
         np.zeros(69, np.uint16),
         random.randint(0, 16),
