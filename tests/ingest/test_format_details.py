@@ -5,6 +5,7 @@ from datetime import date, datetime
 
 import docx
 import openpyxl
+import pymarc
 import pytest
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
@@ -102,3 +103,10 @@ def test_a_deleted_hyphen_in_docx_is_gone(read):
     paragraph.add_run("operate")
     made.save(saved := io.BytesIO())
     assert [each["text"] for each in read("a.docx", saved.getvalue())] == ["cooperate"]
+
+
+def test_marc_in_latin_1_is_not_taken_for_marc_8(read):
+    record = pymarc.Record(to_unicode=False)
+    record.add_field(pymarc.Field("245", subfields=[pymarc.Subfield("a", "Café noir")]))
+    (found,) = read("a.mrc", record.as_marc(), encoding="iso8859-1")
+    assert found["title"] == "Café noir"

@@ -73,9 +73,9 @@ class Transaction:
         if not skip_bad:
             return self._add(as_source(documents))
         from salton.ingest.reading import Files
-        from salton.ingest.screening import Screened
+        from salton.ingest.validation import Validated
 
-        source = documents if isinstance(documents, Files) else Screened(documents)
+        source = documents if isinstance(documents, Files) else Validated(documents)
         with source.skipping() if isinstance(source, Files) else nullcontext():
             return self._add(source)
 

@@ -15,8 +15,8 @@ from salton.ingest.finding import Found, recognise
 from salton.ingest.formats.files import InputFile, Part, Run
 from salton.ingest.options import ReadOptions
 from salton.ingest.reading import Files
-from salton.ingest.screening import Screen
 from salton.ingest.syncing import Report, is_tracked
+from salton.ingest.validation import Validator
 from salton.schema.fields import ID, Schema
 from salton.schema.kinds import Kind
 
@@ -63,11 +63,11 @@ class _Piece(Files):
     def parts(self, schema: Schema, id_type: type | None) -> Iterator[tuple[InputFile, Part]]:
         """An empty part ends each file. Repeated ids stay, as only their shard sees them all."""
         self._id_type = {"text": str, "number": int}.get(self._run.known_kind(ID) or "", id_type)
-        screen = Screen(schema) if self._run.options.get("skip_bad") else None
+        validator = Validator(schema) if self._run.options.get("skip_bad") else None
         for file in self._files:
             for _, part in self._identified([file]):
                 self.fields = file.fields
-                if (part := screen.filter(file, part, self) if screen else part).documents:
+                if (part := validator.filter(file, part, self) if validator else part).documents:
                     yield file, part
             yield file, Part([], [], 0)
 

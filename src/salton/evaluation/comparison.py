@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from os import PathLike
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from salton.errors import InputError
 from salton.evaluation.collections import Given, TestCollection, as_collection
 from salton.evaluation.judgments import Qrels
-from salton.evaluation.measures import RECALLS, USUAL, Judge
+from salton.evaluation.measures import RECALLS, USUAL, Evaluator
 from salton.evaluation.runs import Run, answers, checked_run, read_run
 from salton.evaluation.significance import holm, paired_p
 from salton.evaluation.topics import Topics
@@ -95,7 +96,7 @@ def _cell(mean: float, p_value: float | None) -> str:
 
 
 def _some(ids: Iterable[str]) -> str:
-    shown = [repr(id[:40]) for id, _ in zip(ids, range(4), strict=False)]
+    shown = [repr(id[:40]) for id in islice(ids, 4)]
     return ", ".join(shown[:3]) + ", ..." * (len(shown) > 3)
 
 
@@ -174,7 +175,7 @@ def evaluate(
     if collection.qrels is None:
         raise InputError("these topics come without judgments; give the qrels too")
     judged = _judged(collection.topics, collection.qrels, notes)
-    judge, others = Judge(judged, measures), _other_runs(runs or {}, judged)
+    evaluator, others = Evaluator(judged, measures), _other_runs(runs or {}, judged)
     if len({*named, *others}) < max(len(named) + len(others), 1):
         raise InputError("give some models or runs, each with a name of its own")
     searcher, texts = index._commits.searcher(), {id: collection.topics[id] for id in judged}
@@ -184,11 +185,11 @@ def evaluate(
         found = answers(
             searcher, texts, k, skip_own_id, model=model, feedback=feedback, thesaurus=thesaurus
         )
-        per_topic[name], curves[name] = judge.judge({topic: ids for topic, ids, _ in found})
+        per_topic[name], curves[name] = evaluator.evaluate({topic: ids for topic, ids, _ in found})
     for name, run in others.items():
         cut = {
             topic: [id for id in ids if not (skip_own_id and id == topic)][:k]
             for topic, ids in run.items()
         }
-        per_topic[name], curves[name] = judge.judge(cut)
+        per_topic[name], curves[name] = evaluator.evaluate(cut)
     return Evaluation(list(judged), per_topic, curves, notes)

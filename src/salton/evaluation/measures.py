@@ -37,7 +37,7 @@ def _parsed(name: str) -> Any:
     raise InputError(f"cannot compute the measure {name!r:.60}; write one like {_EXAMPLES}")
 
 
-class Judge:
+class Evaluator:
     """Scores runs over all the topics of `qrels`. One without hits gets 0."""
 
     def __init__(self, qrels: Qrels, names: Iterable[str]) -> None:
@@ -55,7 +55,7 @@ class Judge:
         }
         self._evaluator = require("ir_measures", "evaluation").evaluator(wanted, safe)
 
-    def judge(self, run: Run) -> tuple[dict[str, dict[str, float]], list[float]]:
+    def evaluate(self, run: Run) -> tuple[dict[str, dict[str, float]], list[float]]:
         """Values by measure and topic, and the mean interpolated precision at each of RECALLS."""
         scores = {
             topic: {id: float(len(ids) - place) for place, id in enumerate(ids)}

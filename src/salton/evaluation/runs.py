@@ -47,7 +47,7 @@ def answers(
     skip_own_id: bool,
     **options: Unpack[SearchOptions],
 ) -> Iterator[tuple[str, list[str], list[float]]]:
-    """Each topic's ids and scores. They go past the request log, which is for real requests."""
+    """Each topic's ids and scores. Topics are not users' requests, so they are not logged."""
     k, ids = whole_number("k", k, 1), list(topics)
     request = new_request("search", "", k + bool(skip_own_id), options)
     for start in range(0, len(ids), _TOPICS_AT_ONCE):

@@ -60,7 +60,7 @@ def _is_index(folder: Path) -> bool:
 
 
 def _files_under(folder: str, selector: Selector, rules: list[Rules]) -> Iterator[str]:
-    """In a fixed order. What cannot be looked at is an error, lest it seem to be gone."""
+    """In a fixed order. An unreadable folder is an error, or its files would seem deleted."""
     try:
         with os.scandir(folder) as found:
             entries = {entry.name: entry for entry in found}

@@ -1,4 +1,4 @@
-"""The tables of pandas, Polars and Arrow as documents. None of those libraries is imported."""
+"""The tables of pandas, Polars and Arrow as documents. They are known without importing those."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any

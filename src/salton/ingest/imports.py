@@ -84,10 +84,8 @@ def record(
             known.is_tracked |= file in tracked
         if known:
             known.mixed = {} if given.source else known.mixed
-            known.source, known.searched = (
-                given.source or known.source,
-                given.searched or known.searched,
-            )
+            known.source = given.source or known.source
+            known.searched = given.searched or known.searched
     _withdraw(imports, entries)
     if (data := msgspec.json.encode(imports)) != transaction.attachment(ATTACHMENT):
         transaction.attach(ATTACHMENT, data)
@@ -115,7 +113,7 @@ def _withdraw(imports: list[Import], entries: ledger.Entries) -> None:
 
 
 def new_since(commit: ledger.Attached, number: int) -> list[Any]:
-    """The ids of the documents that later imports brought, and no record of which came earlier."""
+    """The ids of the documents whose records all came in imports after this one."""
     imports, holders = load(commit), ledger.load(commit).holders
     if whole_number("an import's number", number, 1) > len(imports):
         raise QueryError(f"there is no import {number}: the index has {len(imports)}")

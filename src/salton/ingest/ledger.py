@@ -27,12 +27,12 @@ class Attachments(Attached, Protocol):
 
 
 class Entry(msgspec.Struct, array_like=True):
-    """`digest` covers the content and how it was read, and `stamp` saves working it out."""
+    """`digest` hashes the content and the options. While `stamp` is the same, so is `digest`."""
 
     stamp: str
     digest: str
     ids: list[Any]
-    reading: str = ""  # The READERS that made its documents; none if they cannot be made again.
+    reading: str = ""  # The value of READERS when it was read; empty if a splitter was used.
 
 
 class Root(msgspec.Struct, array_like=True):
@@ -50,7 +50,7 @@ Entries = dict[bytes, Entry]  # By absolute path.
 @dataclass
 class Ledger:
     files: Entries = field(default_factory=dict)
-    holders: dict[Any, Any] = field(default_factory=dict)  # Original id to merged document's id.
+    holders: dict[Any, Any] = field(default_factory=dict)  # By record, the id of its merged record.
     roots: dict[bytes, Root] = field(default_factory=dict)  # By absolute path.
     withdrawn: dict[Any, bytes] = field(default_factory=dict)  # An id to the file that withdrew it.
 

@@ -1,6 +1,5 @@
 """What a user can say about the files being read."""
 
-import codecs
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
@@ -76,7 +75,6 @@ def checked(options: ReadOptions) -> ReadOptions:
         raise InputError(f"the delimiter is one character, such as ';', not {delimiter!r}")
     if encoding := options.get("encoding"):
         try:
-            codecs.lookup(encoding)
             "".encode(encoding)
         except LookupError:
             raise InputError(f"unknown encoding {encoding!r}; try a name like cp1252") from None

@@ -44,7 +44,7 @@ def _given(options: ReadOptions, name: str) -> Any:
 
 
 class Selector:
-    """Judges the paths under one folder. That of a folder ends in a separator."""
+    """Chooses among the paths under one folder. A folder's path ends in a separator."""
 
     def __init__(self, root: str, options: ReadOptions) -> None:
         self._root, self.follows_git = root, options.get("gitignore") is not False
@@ -52,7 +52,7 @@ class Selector:
         self._left_out = Counter[str]()
 
     def outer_rules(self) -> list[Rules]:
-        """Those of the repository around the folder, but for any that name the folder itself."""
+        """The .gitignore files above the folder in its repository, unless they ignore it whole."""
         folders = [Path(self._root), *Path(self._root).parents]
         top = next((n for n, each in enumerate(folders) if (each / ".git").exists()), 0)
         outer = [each for each in folders[1 : top + 1] if (each / GITIGNORE).is_file()]

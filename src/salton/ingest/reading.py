@@ -190,20 +190,20 @@ class Files(Source):
         return with_rows(part, kept)
 
     def _checked(self, files: Found) -> Iterator[tuple[InputFile, Part]]:
-        options, screen = self._run.options, None
+        options, validator = self._run.options, None
         if options.get("skip_bad") and self._run.schema:
-            from salton.ingest.screening import Screen
+            from salton.ingest.validation import Validator
 
-            screen = Screen(self._run.schema)
-        can_replay = not screen and all(format.holds == "rows" for format in files.values())
+            validator = Validator(self._run.schema)
+        can_replay = not validator and all(format.holds == "rows" for format in files.values())
         repeats = Repeats((lambda: self._identified(files)) if can_replay else None)
         for file in files:
             yield file, Part([], [], 0)  # Says that the file is about to be read.
             file.sources.clear()
             for _, part in self._identified([file]):
-                if screen:
+                if validator:
                     self.fields = file.fields
-                    part = screen.filter(file, part, self)
+                    part = validator.filter(file, part, self)
                 whole = part
                 if not options.get("replace"):
                     repeats.versions += self._spare_fuller(part) if file.holds_records else 0

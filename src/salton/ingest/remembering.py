@@ -15,7 +15,7 @@ _CUTTING = ("passages", "overlap", "splitter")
 
 
 def to_remember(options: ReadOptions) -> bytes:
-    """Of a splitter, it can only be kept that there was one."""
+    """A splitter cannot be stored, so only the fact that there was one is."""
     kept = {
         name: name == "splitter" or value
         for name, value in sorted(options.items())

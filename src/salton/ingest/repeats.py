@@ -13,7 +13,7 @@ from salton.schema.fields import ID
 
 Replay = Callable[[], Iterator[tuple[InputFile, Part]]]
 # What a brief export of a library record leaves out.
-_SUBSTANCE = (
+_DETAILS = (
     "abstract", "mesh", "keywords", "qualifiers", "major_topics", "substances",
     "publication_type", "language", "affiliations", "references", "dates",
 )  # fmt: skip
@@ -35,10 +35,10 @@ def versioned(document: Document) -> str:
 
 
 def is_briefer(record: Document, earlier: Document) -> bool:
-    """What a dated revision from MEDLINE lacks has been taken out on purpose."""
+    """Whether it lacks something that `earlier` has. MEDLINE's revisions do so on purpose."""
     if isinstance(dates := record.get("dates"), dict) and "revised" in dates:
         return False
-    return any(earlier.get(name) and not record.get(name) for name in _SUBSTANCE)
+    return any(earlier.get(name) and not record.get(name) for name in _DETAILS)
 
 
 def notes_on_repeats(identical: int, versions: int) -> list[str]:
@@ -50,7 +50,7 @@ def notes_on_repeats(identical: int, versions: int) -> list[str]:
 
 
 class Repeats:
-    """Given a way to read everything again, it keeps only hashes until two of them meet."""
+    """Finds repeated ids. With `replay`, it holds only hashes, and reads again if two are equal."""
 
     def __init__(self, replay: Replay | None) -> None:
         self._replay = replay

@@ -119,7 +119,7 @@ class _Updates(Files):
             yield file, part
 
     def _note_withdrawals(self, file: InputFile) -> None:
-        """They are applied, and the report counts them."""
+        """A sync deletes those records, so there is nothing to warn of."""
 
 
 class _Sync:
@@ -159,15 +159,15 @@ class _Sync:
         changed = {file: found[file] for file in found if file not in unchanged}
         self._report.added, self._report.replaced = self._read(changed, tracked)
         # Files that share an id decide its document together, so they are read together.
-        entangled = self._entangled(list(listed), unchanged)
-        provisional = {id for file in entangled for id in file.ids or ()}
-        if entangled:
-            restored, _ = self._read(self._recognised(listed, entangled), tracked)
+        overlapping = self._overlapping(list(listed), unchanged)
+        provisional = {id for file in overlapping for id in file.ids or ()}
+        if overlapping:
+            restored, _ = self._read(self._recognised(listed, overlapping), tracked)
             self._report.added += restored
             self._report.replaced -= min(restored, self._report.replaced)
-        for file in tracked - (unchanged - entangled):
+        for file in tracked - (unchanged - overlapping):
             self._record(file)
-        deleted = self._withdrawn(list(listed), unchanged - entangled)
+        deleted = self._withdrawn(list(listed), unchanged - overlapping)
         self._undo_merges(provisional | deleted)
         self._remove_stale(list(listed), provisional)
         if deleted and (count := self._transaction.delete(list(deleted))):
@@ -211,7 +211,7 @@ class _Sync:
         return {file for file, ids in same if False not in list(islice(held, len(ids)))}
 
     def _is_current(self, entry: Entry) -> bool:
-        """Reading merged records again would part them, which no upgrade should do."""
+        """Whether today's readers read it. A file with merged records passes, to keep them so."""
         if self._reading and entry.reading == self._reading:
             return True
         return not self._merges.ledger.holders.keys().isdisjoint(entry.ids)
@@ -225,8 +225,8 @@ class _Sync:
         added, replaced = self._transaction.add(updates) if files else (0, 0)
         return added, replaced
 
-    def _entangled(self, files: list[InputFile], unchanged: set[InputFile]) -> set[InputFile]:
-        """The files that share ids, if an unchanged one shares any with one changed or gone."""
+    def _overlapping(self, files: list[InputFile], unchanged: set[InputFile]) -> set[InputFile]:
+        """All files that share ids, if an unchanged file shares one with a changed or gone file."""
         if not unchanged or len(unchanged) == len(files) == len(self._before.keys() | self._after):
             return set()
         ids = {file: set(map(unversioned, file.ids or ())) for file in files}
@@ -239,8 +239,8 @@ class _Sync:
         affected = {file for file in unchanged if not touched.isdisjoint(ids[file])}
         if not affected:
             return set()
-        holders = Counter(chain.from_iterable(ids.values()))
-        return affected | {file for file in files if any(holders[id] > 1 for id in ids[file])}
+        counts = Counter(chain.from_iterable(ids.values()))
+        return affected | {file for file in files if any(counts[id] > 1 for id in ids[file])}
 
     def _record(self, file: InputFile) -> None:
         entry, ids = self._after[file.key], file.ids or []

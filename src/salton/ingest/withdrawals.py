@@ -1,4 +1,4 @@
-"""The records that PubMed's update files withdraw. Of a command's files, the later one decides."""
+"""The records that PubMed's update files withdraw. Within a command, the later file wins."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable

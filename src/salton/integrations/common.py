@@ -21,7 +21,7 @@ def opened(index: Any) -> Any:
 
 
 def typed_ids(index: Any, given: Iterable[Any]) -> list[Any]:
-    """Ids of the index's type, and None for what can be none."""
+    """Ids of the index's type, with None for any that cannot be one."""
     spelled = list(map(str, given))
     if index.id_type is not int:
         return spelled

@@ -68,27 +68,24 @@ class Retriever(pt.Transformer):  # type: ignore[misc]
         frame["score"] = np.concatenate([np.empty(0), *(results.scores for results in answers)])
         starts = np.repeat(sizes.cumsum() - sizes, sizes)
         frame["rank"] = np.arange(len(frame)) - starts + pt.model.FIRST_RANK
-        return self._with_metadata(frame, (hit.doc for hit in chain.from_iterable(answers)))
+        documents = (hit.doc for hit in chain.from_iterable(answers))
+        return _with_fields(frame, self.index, self.metadata, documents)
 
     def _rescored(self, frame: Any) -> Any:
         """A document that the query does not find scores 0."""
         ids, scores = typed_ids(self.index, frame["docno"]), np.zeros(len(frame))
         for query, rows in frame.groupby("query", sort=False, dropna=False).indices.items():
-            results = self._covering(query, [ids[row] for row in rows if ids[row] is not None])
+            results = self._scores_of(query, [ids[row] for row in rows if ids[row] is not None])
             found = dict(zip(results.ids, results.scores, strict=True))
             scores[rows] = [found.get(ids[row], 0.0) for row in rows]
         ranked = pt.model.add_ranks(frame.assign(score=scores))
-        return self._with_metadata(
-            ranked, map(self.index.get, typed_ids(self.index, ranked["docno"]))
-        )
+        documents = map(self.index.get, typed_ids(self.index, ranked["docno"]))
+        return _with_fields(ranked, self.index, self.metadata, documents)
 
-    def _covering(self, query: str, ids: list[Any]) -> Any:
+    def _scores_of(self, query: str, ids: list[Any]) -> Any:
         """Results in which these documents have the scores that retrieval gives them."""
         options = self.options | {"narrow": both(self.options.get("narrow"), {ID: ids})}
         return self.index.search_many([query], len(ids), **options)[0]
-
-    def _with_metadata(self, frame: Any, documents: Iterable[Any]) -> Any:
-        return _with_fields(frame, self.index, self.metadata, documents)
 
     def text_loader(self, fields: Sequence[str] = "*", *, verbose: bool = False) -> Any:
         """For `pt.text.get_text`: a transformer that adds fields of the documents as columns."""

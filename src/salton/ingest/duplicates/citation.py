@@ -55,57 +55,21 @@ _GENRES = {
 _GENRE = {name: re.compile(pattern) for name, pattern in _GENRES.items()}
 _SUBTITLE = re.compile(r"[:.?!;(\[—–]| -|--")
 _SEASON = re.compile(r"spr|sum|fal|aut|win|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec")
-_NUMERALS = {"one": 1, "two": 2, "three": 3} | {
-    numeral: number
-    for number, numeral in enumerate(
-        ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x"], 1
-    )
-}
+_ROMAN = "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x"
+_NUMERALS = {"one": 1, "two": 2, "three": 3} | {name: at for at, name in enumerate(_ROMAN, 1)}
 # Not "215 p", which is a length, nor "08-Aug", which a spreadsheet made of a range.
 _PAGES = re.compile(
     r"\W*(?:pp?\.? ?)?([a-z]{0,4})\W?([0-9]{1,9})(?! ?p\b|[0-9]|-[a-z]{3}\b)[a-z]?"
     r"(?:\s*[-‐‑–—]+\s*[a-z]{0,4}([0-9]{1,9}))?"
 )
-_MINOR_WORDS = frozenset(
-    [
-        "a",
-        "an",
-        "and",
-        "de",
-        "der",
-        "des",
-        "du",
-        "et",
-        "for",
-        "in",
-        "la",
-        "of",
-        "on",
-        "the",
-        "to",
-        "und",
-        "with",
-    ]
-)
-_NOT_NAMES = frozenset(
-    [
-        "al",
-        "anon",
-        "anonymous",
-        "author",
-        "authors",
-        "de",
-        "der",
-        "et",
-        "jr",
-        "la",
-        "le",
-        "listed",
-        "no",
-        "van",
-        "von",
-    ]
-)
+_MINOR_WORDS = {
+    "a", "an", "and", "de", "der", "des", "du", "et", "for", "in", "la", "of", "on", "the", "to",
+    "und", "with",
+}  # fmt: skip
+_NOT_NAMES = {
+    "al", "anon", "anonymous", "author", "authors", "de", "der", "et", "jr", "la", "le", "listed",
+    "no", "van", "von",
+}  # fmt: skip
 _LONGEST_TITLE = 1000
 _MOST_AUTHORS = 8
 

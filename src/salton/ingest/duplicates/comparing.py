@@ -4,127 +4,35 @@ A wrong merge hides a study from a review, and a missed one only costs a second 
 needs agreement in several parts and a clash in none, and what falls short is left to a person.
 """
 
-from enum import IntEnum
-from itertools import accumulate
-
-from salton.ingest.duplicates.citation import Citation, Words
-from salton.search.snippets.spelling import is_within
+from salton.ingest.duplicates.citation import Citation
+from salton.ingest.duplicates.likeness import (
+    SHORTEST_TITLE,
+    Likeness,
+    is_other_journal,
+    same_authors,
+    title_likeness,
+)
 
 # The grounds for a merge, strongest first.
 DECIDED, PMID, DOI, PAGES, TITLE = "decision", "pmid", "doi", "volume and pages", "title and year"
 GROUNDS = DECIDED, PMID, DOI, PAGES, TITLE
 UNCERTAIN = "uncertain"
 
-# In words other than "the", "of" and the like. Many works a year are called "Book reviews".
-_SHORTEST_TITLE, _TELLING_TITLE = 3, 4
-_SHORTEST_MISSPELT_WORD = 5
+# A title of this many words is unlikely to be that of another work.
+_DISTINCTIVE_TITLE = 4
 # A page holds several abstracts or letters, but only one paper fills this many.
 _PAPER_PAGES = 3
 # The letters about one paper, with the reply, fill at most this many.
 _LETTERS_PAGES = 5
 # From this page on, a volume is taken to be paged throughout, so no other issue has the page.
 _CONTINUOUS_PAGE = 100
-_JOINT_AUTHORS = 3
+_SEVERAL_AUTHORS = 3
 # A range of this many pages is that of a whole supplement or book.
 _VOLUME_PAGES = 100
 # Where each issue is paged from 1, a regular column starts on one of these pages.
 _FRONT_PAGES = 5
 # No database cuts a title shorter than this.
 _SHORTEST_CUT_TITLE = 8
-# With these beginnings, one letter turns a word into its opposite.
-_OPPOSITES = (("micro", "macro"), ("ab", "ad"), ("aff", "eff"), ("a", ""))
-
-
-class Likeness(IntEnum):
-    """Of two titles."""
-
-    UNRELATED = 0
-    SIMILAR = 1  # Half of their words are shared.
-    CONTAINED = 2  # One lacks a subtitle or a heading, or is cut short.
-    EQUAL = 3  # Apart from spacing and spelling.
-
-
-def _is_misspelt(word: str, others: set[str]) -> bool:
-    return (
-        len(word) >= _SHORTEST_MISSPELT_WORD
-        and word.isalpha()
-        and any(is_within(1, word, other) and not _are_opposites(word, other) for other in others)
-    )
-
-
-def _are_opposites(one: str, other: str) -> bool:
-    return any(
-        first.startswith(ours) and second == theirs + first[len(ours) :]
-        for first, second in ((one, other), (other, one))
-        for ours, theirs in _OPPOSITES
-    )
-
-
-def _contains(long: Words, short: Words) -> bool:
-    """From the start of a word: "female smokers" are no "male smokers"."""
-    whole, part = "".join(long), "".join(short)
-    return any(whole.startswith(part, start) for start in accumulate(map(len, long), initial=0))
-
-
-def _likeness(one: Words, other: Words) -> Likeness:
-    short, long = sorted(("".join(one), "".join(other)), key=len)
-    if short == long:
-        return Likeness.EQUAL
-    is_inside = short in long and (_contains(one, other) or _contains(other, one))
-    if is_inside and min(len(one), len(other)) >= _SHORTEST_TITLE:
-        return Likeness.CONTAINED
-    pairs = zip(one, other, strict=False)
-    if all(ours == theirs or _is_misspelt(ours, {theirs}) for ours, theirs in pairs):
-        if len(one) == len(other):
-            return Likeness.EQUAL
-        if min(len(one), len(other)) >= _SHORTEST_TITLE:
-            return Likeness.CONTAINED
-    shared = len(set(one) & set(other))
-    return Likeness(2 * shared >= min(len(set(one)), len(set(other))))
-
-
-def title_likeness(one: Citation, other: Citation) -> Likeness:
-    """Half of a title is only held against a whole one: two works may share a first half."""
-    pairs = [(one.title, title) for title in other.titles]
-    pairs += [(title, other.title) for title in one.titles[1:]]
-    likeness = [_likeness(ours, theirs) for ours, theirs in pairs if ours and theirs]
-    halves = [min(each, Likeness.CONTAINED) for each in likeness[1:]]
-    return max([*likeness[:1], *halves], default=Likeness.UNRELATED)
-
-
-def _same_name(one: frozenset[str], other: frozenset[str]) -> bool:
-    return not one.isdisjoint(other) or any(_is_misspelt(word, set(other)) for word in one)
-
-
-def _same_authors(one: Citation, other: Citation) -> bool | None:
-    """The first author, or else most of the others. None if a record names nobody."""
-    if not (one.authors and other.authors):
-        return None
-    if _same_name(one.authors[0], other.authors[0]):
-        return True
-    shared = len(set(one.authors) & set(other.authors))
-    return shared >= 2 and 2 * shared > max(len(one.authors), len(other.authors))
-
-
-def _abbreviates(short: Words, long: Words) -> bool:
-    """Whether the letters of `short` can be spelt with the beginnings of `long`'s words."""
-    letters, ends = "".join(short), {0}
-    for word in long:
-        ends |= {
-            end + size
-            for end in ends
-            for size in range(1, len(word) + 1)
-            if letters.startswith(word[:size], end)
-        }
-    return len(letters) in ends
-
-
-def _other_journal(one: Citation, other: Citation) -> bool:
-    if not (one.journal and other.journal) or one.journal == other.journal:
-        return False
-    return not (
-        _abbreviates(one.journal, other.journal) or _abbreviates(other.journal, one.journal)
-    )
 
 
 def _same_pages(one: Citation, other: Citation) -> bool | None:
@@ -167,7 +75,7 @@ def compare(one: Citation, other: Citation) -> str | None:
     """One of GROUNDS, UNCERTAIN, or None for different works."""
     if one.pmid and other.pmid:
         return PMID if one.pmid == other.pmid else None
-    authors, has_one_doi = _same_authors(one, other), bool(one.doi) and one.doi == other.doi
+    authors, has_one_doi = same_authors(one, other), bool(one.doi) and one.doi == other.doi
     pages = _same_pages(one, other)
     is_one_place = bool(pages and one.volume and one.volume == other.volume)
     if authors is False and not (has_one_doi or is_one_place):
@@ -184,9 +92,9 @@ def compare(one: Citation, other: Citation) -> str | None:
         return None
     if has_one_doi or is_one_place:
         is_alike = has_one_doi or titles >= Likeness.SIMILAR or not words
-        is_torn = titles == Likeness.EQUAL and _fills_same_pages(one, other)
-        return UNCERTAIN if is_alike and (authors is not False or is_torn) else None
-    is_close = titles >= Likeness.CONTAINED and words >= _TELLING_TITLE
+        is_same_paper = titles == Likeness.EQUAL and _fills_same_pages(one, other)
+        return UNCERTAIN if is_alike and (authors is not False or is_same_paper) else None
+    is_close = titles >= Likeness.CONTAINED and words >= _DISTINCTIVE_TITLE
     return UNCERTAIN if is_close and _years_apart(one, other) <= 1 else None
 
 
@@ -223,7 +131,7 @@ def _may_be_neighbours(
     ):
         return True
     short, long = sorted((one, other), key=lambda each: len(each.title))
-    if len(short.title) < _SHORTEST_TITLE and _same_pages(one, other) is False:
+    if len(short.title) < SHORTEST_TITLE and _same_pages(one, other) is False:
         return True
     if is_paper or titles != Likeness.CONTAINED or len(short.title) >= _SHORTEST_CUT_TITLE:
         return False
@@ -237,7 +145,7 @@ def _is_one_by_doi(one: Citation, other: Citation, titles: Likeness, authors: bo
     if not (one.title and other.title):
         return bool(authors) and _same_pages(one, other) is not False
     if titles == Likeness.EQUAL:
-        return authors is not False or min(len(one.title), len(other.title)) >= _SHORTEST_TITLE
+        return authors is not False or min(len(one.title), len(other.title)) >= SHORTEST_TITLE
     if authors is False or _same_pages(one, other) is False:
         return False
     return titles == Likeness.CONTAINED or (bool(authors) and _fills_same_pages(one, other))
@@ -248,32 +156,36 @@ def _is_one_by_place(
 ) -> bool:
     """They start on the same page of the same volume."""
     words, is_paper = min(len(one.title), len(other.title)), _fills_same_pages(one, other)
-    is_other_year = _years_apart(one, other) > 1 and not (is_paper and _is_joint(one, other))
+    is_other_year = _years_apart(one, other) > 1 and not (
+        is_paper and _have_several_authors(one, other)
+    )
     if not words or is_other_year or _is_other_issue(one, other):
         return False
     if authors and titles >= Likeness.CONTAINED:
-        return words >= _SHORTEST_TITLE or not _other_journal(one, other)
+        return words >= SHORTEST_TITLE or not is_other_journal(one, other)
     if titles == Likeness.EQUAL:
         # Letters about one paper all bear its title, and may start on one page.
         is_safe = authors is None or is_paper
-        return is_safe and (words >= _SHORTEST_TITLE or is_paper) and not _other_journal(one, other)
+        return (
+            is_safe and (words >= SHORTEST_TITLE or is_paper) and not is_other_journal(one, other)
+        )
     if not is_paper or authors is False:
         return False
     # Databases translate a title each in their own words.
-    if _other_journal(one, other):
+    if is_other_journal(one, other):
         return bool(authors) and titles >= Likeness.SIMILAR
     return bool(authors) or titles >= Likeness.SIMILAR
 
 
-def _is_joint(one: Citation, other: Citation) -> bool:
-    return min(len(one.authors), len(other.authors)) >= _JOINT_AUTHORS
+def _have_several_authors(one: Citation, other: Citation) -> bool:
+    return min(len(one.authors), len(other.authors)) >= _SEVERAL_AUTHORS
 
 
 def _is_other_issue(one: Citation, other: Citation) -> bool:
     """An editor's column keeps its title and its page. For a study, a database has just erred."""
     is_front = 0 < one.first_page <= _FRONT_PAGES and _page_count(one) < _PAPER_PAGES
     if not (_differ(one.issue, other.issue) or _differ(one.season, other.season)):
-        is_column = is_front and min(len(one.title), len(other.title)) < _TELLING_TITLE
+        is_column = is_front and min(len(one.title), len(other.title)) < _DISTINCTIVE_TITLE
         return is_column and (one.issue, one.is_supplement) != (other.issue, other.is_supplement)
     is_unpaged = not (one.first_page or other.first_page)
     if is_front or (is_unpaged and len(one.title) < _SHORTEST_CUT_TITLE):
@@ -283,8 +195,8 @@ def _is_other_issue(one: Citation, other: Citation) -> bool:
     if one.first_page == other.first_page >= _CONTINUOUS_PAGE:
         return False
     is_paper = _fills_same_pages(one, other) and min(len(one.authors), len(other.authors)) > 1
-    is_telling = min(len(one.title), len(other.title)) >= _TELLING_TITLE
-    return not (is_telling and (is_paper or _is_joint(one, other)))
+    is_distinctive = min(len(one.title), len(other.title)) >= _DISTINCTIVE_TITLE
+    return not (is_distinctive and (is_paper or _have_several_authors(one, other)))
 
 
 def _is_printed_twice(one: Citation, other: Citation) -> bool:
@@ -295,8 +207,8 @@ def _is_printed_twice(one: Citation, other: Citation) -> bool:
     ) and (
         one.volume == other.volume != 0
         and not _differ(one.issue, other.issue)
-        and _is_joint(one, other)
-        and len(one.title) >= _TELLING_TITLE
+        and _have_several_authors(one, other)
+        and len(one.title) >= _DISTINCTIVE_TITLE
         and title_likeness(one, other) == Likeness.EQUAL
     )
 
@@ -315,12 +227,12 @@ def _is_one_by_title(
 ) -> bool:
     """At least one lacks its volume or its pages, as it does before it is in print."""
     words, years = min(len(one.title), len(other.title)), _years_apart(one, other)
-    if titles < Likeness.EQUAL or _other_journal(one, other) or _is_other_issue(one, other):
+    if titles < Likeness.EQUAL or is_other_journal(one, other) or _is_other_issue(one, other):
         return False
     if not (one.year and other.year) or years > 1 or _is_other_genre(one, other):
         return False
-    if words < _SHORTEST_TITLE and one.journal and not (one.issue and one.issue == other.issue):
+    if words < SHORTEST_TITLE and one.journal and not (one.issue and one.issue == other.issue):
         return False  # An "Editorial" or an "Introduction".
     if years:  # A thesis or an abstract often becomes next year's paper.
-        return bool(authors and one.volume and other.volume) and words >= _TELLING_TITLE
-    return bool(authors) or words >= _SHORTEST_TITLE
+        return bool(authors and one.volume and other.volume) and words >= _DISTINCTIVE_TITLE
+    return bool(authors) or words >= SHORTEST_TITLE

@@ -173,7 +173,7 @@ class _Grouping:
         for one, other in pairs:
             fitting[one][other] = fitting[other][one] = None
         is_final = ground in GROUNDS[:2]  # Nothing outweighs a person's word or a PMID.
-        ambiguous = set() if is_final else {g for g in fitting if self._is_torn(fitting[g])}
+        ambiguous = set() if is_final else {g for g in fitting if self._any_clash(fitting[g])}
         for one, other in pairs:
             if one not in ambiguous and other not in ambiguous:
                 one, other = sorted((one.whole(), other.whole()), key=attrgetter("order"))
@@ -185,7 +185,7 @@ class _Grouping:
                     one.ids |= other.ids
                     one.citations |= other.citations
 
-    def _is_torn(self, groups: Iterable[_Group]) -> bool:
+    def _any_clash(self, groups: Iterable[_Group]) -> bool:
         distinct = {frozenset(group.citations): group for group in groups}.values()
         return any(self._clash(one, other) for one, other in combinations(distinct, 2))
 

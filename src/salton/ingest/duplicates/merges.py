@@ -124,7 +124,7 @@ class Merges:
         return [still_merged(each, self._index.get(each[ID]), self._keys) for each in records]
 
     def undo(self, ids: Iterable[Any]) -> tuple[int, int]:
-        """Take apart what holds these records. Returns how many came apart, and how many out."""
+        """Undo these records' merges. Returns the numbers of merges and of documents restored."""
         holders = {self._holders[id] for id in ids if id in self._holders}
         undone = 0
 

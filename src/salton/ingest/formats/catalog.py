@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 class Format(NamedTuple):
     reader: str
-    # A document's id is its path. A query's rows may differ when they are read again.
+    # It decides how ids are made, and whether the file can be read again with the same result.
     holds: Literal["rows", "query", "document", "records", "collection"]
     extensions: str
 
@@ -25,7 +25,7 @@ class Format(NamedTuple):
             survey(file)
 
 
-# Not settings files, such as .env, .ini and .yaml, where secrets are at home.
+# Not settings files, such as .env, .ini and .yaml, which often hold secrets.
 _CODE = (
     ".log .py .pyi .js .mjs .jsx .ts .tsx .vue .svelte .css .scss .java .kt .scala .go .rs .c .h "
     ".cc .cpp .hpp .cs .swift .m .rb .php .pl .lua .r .jl .dart .hs .ml .ex .exs .erl .clj .zig "

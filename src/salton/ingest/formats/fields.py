@@ -1,4 +1,4 @@
-"""Fields that a file states about itself. Files disagree on their kinds, which stops no reading."""
+"""Fields that a file states about itself. It is no error if files disagree on their kinds."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,36 +8,12 @@ from salton.schema.fields import Field
 from salton.schema.kinds import KINDS, kind_of
 
 _MISFITS = "other_fields"
-# They tell a site's generator what to do, and say nothing of the subject.
-_SETTINGS = frozenset(
-    [
-        "layout",
-        "template",
-        "type",
-        "slug",
-        "permalink",
-        "url",
-        "aliases",
-        "redirect_from",
-        "redirect_to",
-        "image",
-        "cover",
-        "icon",
-        "thumbnail",
-        "lang",
-        "language",
-        "status",
-        "draft",
-        "published",
-        "toc",
-        "hide",
-        "theme",
-        "cssclass",
-        "cssclasses",
-        "original_id",
-        "original_path",
-    ]
-)
+# Settings for site generators. They say nothing of the subject, so free text skips them.
+_SETTINGS = {
+    "layout", "template", "type", "slug", "permalink", "url", "aliases", "redirect_from",
+    "redirect_to", "image", "cover", "icon", "thumbnail", "lang", "language", "status", "draft",
+    "published", "toc", "hide", "theme", "cssclass", "cssclasses", "original_id", "original_path",
+}  # fmt: skip
 
 
 def _items(value: Any) -> list[Any]:
@@ -50,7 +26,7 @@ def survey(file: InputFile, stated: Mapping[str, Any]) -> None:
 
 
 def fitted(file: InputFile, stated: Mapping[str, Any]) -> dict[str, Any]:
-    """Advises the fields' kinds. What does not fit the index's kind is stored apart."""
+    """Suggests the fields' kinds. A value that does not fit its field goes to `other_fields`."""
     fields: dict[str, Any] = {}
     for name, value in stated.items():
         kind = file.run.agreed_kind(name)

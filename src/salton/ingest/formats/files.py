@@ -74,7 +74,7 @@ def unlogged(library: str) -> Iterator[None]:
 
 @dataclass
 class Run:
-    """What the files of one command share. Messages are keys, as a file may be read twice."""
+    """What the files of one command share. A file read twice adds no message twice."""
 
     options: ReadOptions
     schema: Schema | None = None  # Of the index that the documents are for.
@@ -98,7 +98,7 @@ class InputFile:
     label: str  # As documents show it: from the name of the folder that was given.
     run: Run
     is_stream: bool = False  # `path` is a temporary copy.
-    fields: dict[str, Field] = field(default_factory=dict)  # The reader's advice.
+    fields: dict[str, Field] = field(default_factory=dict)  # The kinds that its reader suggests.
     survey: Any = None  # What the reader learnt in a first pass.
     ids: list[Any] | None = None  # Collects the ids of its documents, if a list.
     sources: Counter[str] = field(default_factory=Counter)  # Of its library records, if any.

@@ -36,7 +36,7 @@ def without_colours(text: str) -> str:
 
 
 def why_unfit(file: InputFile) -> str | None:
-    """Why a file that nobody named should stay out of an index. Nobody may have meant it."""
+    """Why a file that was only found in a folder should stay out of the index, if it should."""
     if _MINIFIED.search(file.label):
         return "it is minified"
     if _SECRET_NAME.search(file.plain_name.name):

@@ -13,7 +13,7 @@ from salton.ingest.formats.records.record import advised
 
 _RECORD_END = b"\x1d"
 _LONGEST_RECORD = 2**20  # Ten times what the format allows.
-# pymarc warns of these alone. Warning filters are shared by all threads, so seldom touch them.
+# Only these make pymarc warn. Warning filters are shared by all threads, so they are seldom set.
 _ODD_SUBFIELD_CODE = re.compile(rb"\x1f[\x80-\xff]")
 
 
@@ -32,14 +32,13 @@ def _chunks(file: InputFile) -> Iterator[bytes]:
 
 def _documents(file: InputFile) -> Iterator[tuple[Document, int]]:
     pymarc = require("pymarc", "formats")
+    # pymarc takes "iso8859-1" to mean MARC-8, but only in small letters.
+    encoding = (file.options.get("encoding") or "").upper() or "iso8859-1"
     for number, chunk in enumerate(_chunks(file), 1):
         is_odd = _ODD_SUBFIELD_CODE.search(chunk)
         unwarned = warnings.catch_warnings(action="ignore") if is_odd else nullcontext()
         try:
             with unlogged("pymarc"), unwarned:
-                encoding = (
-                    file.options.get("encoding") or "iso8859-1"
-                )  # Pymarc takes this for MARC-8.
                 parsed = pymarc.Record(chunk, hide_utf8_warnings=True, file_encoding=encoding)
         except (pymarc.PymarcException, ValueError, IndexError) as error:
             file.reject(f"not a valid MARC 21 record: {error}", Ordinal(number))

@@ -43,7 +43,7 @@ _TAGS = {
     "DataBank": "SI",
     "Investigator": "FIR",
     "PersonalNameSubject": "FPS",
-    # These two hold the numbers of other works.
+    # These two are taken whole, since the ids inside them are those of other works.
     "Reference": "references",
     "CommentsCorrections": "comments",
 }

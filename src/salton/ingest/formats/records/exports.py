@@ -67,16 +67,9 @@ _OPENALEX_SIGNS = [
     {"work_id", "title", "author", "doi"},
 ]
 _WHOLE_NUMBERS = {
-    "pmid",
-    "pubmed_id",
-    "medline_pmid",
-    "year",
-    "publication_year",
-    "published_year",
-    "pubyear",
-    "volume",
-    "issue",
-}
+    "pmid", "pubmed_id", "medline_pmid", "year", "publication_year", "published_year", "pubyear",
+    "volume", "issue",
+}  # fmt: skip
 _YEARS = (
     "year", "publication_year", "published_year", "pubyear", "publication_date", "publicationdate",
     "date_published",

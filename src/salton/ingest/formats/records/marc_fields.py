@@ -101,9 +101,8 @@ def marc_document(leader: str, fields: list[MarcField]) -> Document:
         tags.add(field.tag, field.text())
         if field.tag in dialect.subjects:
             headings, qualifiers = _subjects(field)
-            parts.setdefault("mesh" if field.second_indicator == _MESH else "keywords", []).extend(
-                headings
-            )
+            name = "mesh" if field.second_indicator == _MESH else "keywords"
+            parts.setdefault(name, []).extend(headings)
             parts.setdefault("qualifiers", []).extend(qualifiers)
         elif field.tag in dialect.names and not field.text("t"):
             role = "editors" if field.text("e4").startswith("ed") else "authors"

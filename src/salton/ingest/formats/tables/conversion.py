@@ -17,7 +17,7 @@ from salton.ingest.identity import with_rows
 from salton.schema.fields import ID, Field
 from salton.schema.kinds import KINDS, Kind
 
-_DOUBTS: dict[Kind, str] = {
+_AMBIGUITIES: dict[Kind, str] = {
     "number": "could have a decimal point or a decimal comma; pass --decimal point or comma",
     "date": "could start with the day or the month; pass --dates dmy or mdy",
 }
@@ -54,7 +54,7 @@ def _new_column(file: InputFile, name: str, is_id: bool, is_first: bool) -> Colu
         if key not in ruled_out and (spelling.kind == known if known else not is_label(name))
     }
     if known == "date" or (not known and "date" in name.split("_")):
-        spellings["serial"] = SERIAL  # It comes last, so it never makes dates of numbers.
+        spellings["serial"] = SERIAL  # Last, so that an undeclared column holds numbers.
     return Column(spellings, bool(known), totals | ABSENT)
 
 
@@ -77,8 +77,8 @@ def survey(file: InputFile, tables: Iterable[Table]) -> None:
             if column.has_values and column.kind == "number" and "serial" in column.spellings:
                 advice = f"if they are a spreadsheet's dates, pass --field {name}:date"
                 file.note(f"{name} holds numbers; {advice}", table.name)
-            if column.spoiler and name != id_column:
-                cell, line = column.spoiler
+            if column.misfit and name != id_column:
+                cell, line = column.misfit
                 file.note(f"{name} is text, since line {line} has {cell[:40]!r}", table.name)
 
 
@@ -100,17 +100,17 @@ def _judge(table: Table, columns: list[Column]) -> None:
 
 
 def _spelling(table: Table, columns: dict[str, Column], name: str, kind: Kind) -> str | None:
-    """Where a column leaves a doubt, the table's other columns or its delimiter may settle it."""
-    candidates, doubt = columns[name].candidates(kind), columns[name].doubts.get(kind)
-    if len(candidates) < 2 or not doubt:
+    """If a column is ambiguous, the table's other columns or its delimiter may settle it."""
+    candidates, example = columns[name].candidates(kind), columns[name].ambiguous.get(kind)
+    if len(candidates) < 2 or not example:
         return next(iter(candidates), None)
     others = [column.candidates(kind) for column in columns.values() if column.kind == kind]
     if len(shown := {each[0] for each in others if len(each) == 1} & {*candidates}) == 1:
         return shown.pop()
-    cell, line = doubt
+    cell, line = example
     if kind == "number" and any(mark in cell for mark in table.point_marks):
         return "point"
-    reason = f"{cell!r} {_DOUBTS[kind]}, or --field {name}:text to keep it as written"
+    reason = f"{cell!r} {_AMBIGUITIES[kind]}, or --field {name}:text to keep it as written"
     raise InputError(reason, table.name, line, name)
 
 

@@ -32,9 +32,9 @@ def _at_once(cells: Collection[str], kind: Kind, has_point: bool) -> list[Any] |
 
 
 class Column:
-    """Keeps the spellings that fit every value so far.
+    """Infers a column's kind, by keeping the spellings that fit every value so far.
 
-    If the kind is `settled` by the index, a value that nothing fits is left for the index to name.
+    If the kind is `settled` by the index, the index refuses a value that nothing fits.
     """
 
     def __init__(
@@ -43,8 +43,8 @@ class Column:
         self.spellings, self._settled, self._absent = dict(spellings), settled, absent
         self.has_values = False
         # For each kind, a value that two spellings read differently.
-        self.doubts: dict[Kind, tuple[str, int]] = {}
-        self.spoiler: tuple[str, int] | None = None  # What made text of mostly numbers or dates.
+        self.ambiguous: dict[Kind, tuple[str, int]] = {}
+        self.misfit: tuple[str, int] | None = None  # The cell and line that made it text.
         self._currencies: set[str] = set()
         self._only_brackets = True  # "(2020)" is no debt unless other values have no brackets.
 
@@ -64,7 +64,7 @@ class Column:
             if not self.spellings:
                 sample = list(values)[-_SAMPLE:]
                 if 3 * sum(map(is_value, sample)) > 2 * len(sample):
-                    self.spoiler = cell, line
+                    self.misfit = cell, line
                 return
 
     def _judge(self, cell: str, line: int) -> None:
@@ -77,7 +77,7 @@ class Column:
                 continue
             fitting[name] = spelling
             if readings.setdefault(spelling.kind, value) != value:
-                self.doubts.setdefault(spelling.kind, (cell, line))
+                self.ambiguous.setdefault(spelling.kind, (cell, line))
         self._only_brackets &= cell.startswith("(")
         self._currencies.update(_CURRENCY.findall(cell))
         if fitting or not self._settled:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from salton.schema.kinds import Kind
 
-# In a column of numbers, dates or truth values, these say that there is none.
+# In a column of numbers, dates or truth values, these mean "no value". MySQL writes \N.
 _NONE = r"- – — ? . na n/a n.a. n.d. NaN NaT null none <na> \n #n/a #div/0! #value! #ref! #num!"
 ABSENT = frozenset(f"{_NONE} {_NONE.lower()} {_NONE.upper()} {_NONE.title()} ".split(" "))
 CURRENCIES = "$€£¥₹"

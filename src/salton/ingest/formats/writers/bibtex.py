@@ -10,20 +10,8 @@ from salton.ingest.formats.readers.bibtex import TYPES, VERBATIM
 from salton.ingest.formats.records.latex import to_latex
 from salton.ingest.formats.writers.citation import kind, own_tags, subjects, values
 
-_FIELDS = {"issue": "number", "affiliations": "affiliation"} | {
-    name: name
-    for name in (
-        "year",
-        "volume",
-        "doi",
-        "pmid",
-        "publisher",
-        "issn",
-        "isbn",
-        "language",
-        "abstract",
-    )
-}
+_SAME_NAME = "year", "volume", "doi", "pmid", "publisher", "issn", "isbn", "language", "abstract"
+_FIELDS = {"issue": "number", "affiliations": "affiliation"} | {name: name for name in _SAME_NAME}
 _IN_BOOKS = ("incollection", "inbook", "inproceedings", "conference")
 _NOT_IN_KEYS = re.compile(r"[^\w:./+-]", re.ASCII)
 _NOT_VERBATIM = re.compile(r"[\\{}^]")

@@ -12,7 +12,7 @@ from salton.ingest.identity import with_rows
 from salton.schema.fields import Schema
 
 
-class Screen:
+class Validator:
     """Tries documents on a copy of the schema, which gains the fields of those that pass."""
 
     def __init__(self, schema: Schema) -> None:
@@ -44,7 +44,7 @@ class Screen:
         return passing(0, len(whole.documents))
 
 
-class Screened(Given):
+class Validated(Given):
     """A program's documents, without those that the index would refuse."""
 
     def __init__(self, documents: Iterable[Any]) -> None:
@@ -56,6 +56,6 @@ class Screened(Given):
 
     def batches_for(self, schema: Schema) -> Iterator[Batch]:
         for batch in self.batches():
-            rows = Screen(schema).passing(batch, self, self.refuse)
+            rows = Validator(schema).passing(batch, self, self.refuse)
             yield Batch([batch.documents[row] for row in rows], [batch.places[row] for row in rows])
         self.skipped.sort(key=lambda error: error.record or 0)
