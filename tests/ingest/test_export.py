@@ -133,9 +133,9 @@ def paper(**values):
 @pytest.mark.parametrize(
     ("documents", "matched_by"),
     [
-        ([{"doi": "10.5555/A.1"}, {"doi": "https://doi.org/10.5555%2Fa.1"}], {"doi": 1}),
+        ([paper(doi="10.5555/A.1"), paper(doi="https://doi.org/10.5555%2Fa.1")], {"doi": 1}),
         (
-            [{"pmid": "7", "doi": "10.5555/a"}, {"pmid": "007"}, {"doi": "doi:10.5555/a."}],
+            [paper(pmid="7", doi="10.5555/a"), {"pmid": "007"}, paper(doi="doi:10.5555/a.")],
             {"pmid": 1, "doi": 1},
         ),
         ([paper(), paper(title="ASPIRIN after a <i>first</i> stroke.")], {"title and year": 1}),
