@@ -49,6 +49,9 @@ class Column:
         self._only_brackets = True  # "(2020)" is no debt unless other values have no brackets.
 
     def judge(self, cells: Sequence[str], lines: Sequence[int]) -> None:
+        if plain := _at_once(cells, self.kind, list(self.spellings) == ["point"]):
+            rows = sorted(map(plain.index, (min(plain), max(plain))))  # As below, only sooner.
+            cells, lines = [cells[row] for row in rows], [lines[row] for row in rows]
         values = dict(zip(map(str.strip, reversed(cells)), reversed(lines), strict=True))
         for word in self._absent:
             values.pop(word, None)
