@@ -10,13 +10,11 @@ from bench import report
 from bench.agreement import agreement
 from bench.engines import BATCHES, PEERS, SALTON, Engine
 from bench.files import progress
-from bench.timing import Clock, Timing, measure
+from bench.timing import HIGHEST_LEAD, Clock, Timing, measure
 from bench.workload import Cell
 
 Figure = Callable[[Timing], float | None]
 
-# So that one lopsided cell cannot carry the mean.
-HIGHEST_LEAD = 8
 _TURNS, _WARM, _FIRST = map(attrgetter, ("mean", "warm_mean", "first_mean"))
 _LEADS = {
     "lead": (SALTON, _TURNS),
@@ -124,7 +122,7 @@ def print_comparison(rows: list[Row]) -> None:
                 for row in rows
             ],
         )
-        print("† A peer far behind another peer is timed on fewer queries, so its figure is rough.")
+        print("† A peer far behind is timed on fewer queries, so its figure is rough.")
         print(f"A cell counts as at most {HIGHEST_LEAD}x in a mean.")
 
 

@@ -18,15 +18,20 @@ from itertools import chain
 
 import numpy as np
 
-from bench.engines import BATCHES, PEERS, Engine, Way
+from bench.engines import BATCHES, PEERS, SALTON, Engine, Way
 from bench.workload import Cell, Query
 
 REPEATS = 3
 CHUNK = 50
-TRIAL_SECONDS = 0.1
+# A trial ends with a round this long; or with the longer one, if several ways are still level.
+TRIAL_SECONDS, LONGEST_TRIAL_SECONDS = 0.1, 0.25
+# So that one lopsided cell cannot carry the mean.
+HIGHEST_LEAD = 8
 # A peer this many times slower than the best peer gets only the queries that fit the budget.
 HOPELESS = 2.5
 PASS_SECONDS = 0.05
+# Even the best peer has a budget, where it is that far behind the highest lead that counts.
+BEST_PASS_SECONDS = 0.5
 FEWEST_QUERIES = 3
 
 Clock = Callable[[], float]
@@ -78,7 +83,11 @@ def _times(way: Way, queries: list[Query], clock: Clock) -> list[float]:
 
 def _trial_seconds(way: Way, queries: list[Query]) -> float:
     # Processor time, because these runs are too short to average out other programs.
-    return min(sum(_times(way, queries, time.process_time)) for _ in range(2))
+    first = sum(_times(way, queries, time.process_time))
+    # A long run needs no second try, unless it was the very first, which may have compiled.
+    if first > TRIAL_SECONDS and len(queries) > 1:
+        return first
+    return min(first, sum(_times(way, queries, time.process_time)))
 
 
 def _fastest(ways: list[Way], queries: list[Query]) -> tuple[Way, float]:
@@ -87,7 +96,7 @@ def _fastest(ways: list[Way], queries: list[Query]) -> tuple[Way, float]:
         times = {way: _trial_seconds(way, queries[:size]) for way in ways}
         best = min(ways, key=times.__getitem__)
         ways = [way for way in ways if way is best or times[way] < margin * times[best]]
-        if times[best] > TRIAL_SECONDS and len(ways) == 1:
+        if times[best] > (TRIAL_SECONDS if len(ways) == 1 else LONGEST_TRIAL_SECONDS):
             break
     return best, times[best] / len(queries[:size])
 
@@ -105,10 +114,13 @@ def _entrants(cell: Cell, engines: dict[str, Engine]) -> dict[str, _Entrant]:
     offers = {name: engine(cell) for name, engine in engines.items()}
     trials = {name: _fastest(ways, cell.trial) for name, ways in offers.items() if ways}
     best_peer = min((each for name, (_, each) in trials.items() if name in PEERS), default=0)
+    uncounted = HOPELESS * HIGHEST_LEAD * trials[SALTON][1] if SALTON in trials else np.inf
     entrants = {}
     for name, (way, each) in trials.items():
-        hopeless = name in PEERS and each > HOPELESS * best_peer
-        count = max(FEWEST_QUERIES, int(PASS_SECONDS / each)) if hopeless else None
+        count = None
+        if name in PEERS and each > min(HOPELESS * best_peer, uncounted):
+            budget = PASS_SECONDS if each > HOPELESS * best_peer else BEST_PASS_SECONDS
+            count = max(FEWEST_QUERIES, int(budget / each))
         entrants[name] = _Entrant(way, cell.queries[:count])
     return entrants
 
