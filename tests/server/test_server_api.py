@@ -216,7 +216,7 @@ def test_a_query_s_error_has_its_place(client):
             "search",
             b'{"q":"a","where":{"year":%b}}' % (b"[" * 600 + b"]" * 600),
             400,
-            "nested",
+            "holds a list",
             id="deep filter",
         ),
         ("search", b'{"q": "a", "where": 5}', 400, "a filter is"),

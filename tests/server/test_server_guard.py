@@ -1,5 +1,7 @@
 """Who may ask. The application runs in this process, with no socket and no worker."""
 
+from types import SimpleNamespace
+
 import pytest
 from served import TOKEN
 from starlette.testclient import TestClient
@@ -7,12 +9,20 @@ from starlette.testclient import TestClient
 import salton
 from salton.cli import main
 from salton.errors import InputError
-from salton.server import create_app, listening
+from salton.server import create_app, listening, service
 
 HERE = "http://127.0.0.1:8000"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
-# A request that lacks its query is refused with 400, but only once the guard has let it through.
-PASSED = 400
+PASSED = 400  # What a request gets once the guard has let it through.
+
+
+@pytest.fixture(autouse=True)
+def no_workers(monkeypatch):
+    async def refuse(*_):
+        raise InputError("it has passed")
+
+    for name in ("_readers", "_writer"):
+        monkeypatch.setattr(service.Service, name, SimpleNamespace(run=refuse), raising=False)
 
 
 @pytest.fixture(scope="module")

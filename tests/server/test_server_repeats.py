@@ -27,8 +27,9 @@ def path(tmp_path_factory):
 @pytest.fixture(scope="module")
 def client(path):
     headers = {"Authorization": f"Bearer {TOKEN}", "Content-Type": "application/json"}
-    app = create_app(path, write=True, token=TOKEN)
-    return TestClient(app, "http://127.0.0.1/api/", headers=headers)
+    app = create_app(path, write=True, token=TOKEN, workers=1)
+    with TestClient(app, "http://127.0.0.1/api/", headers=headers) as client:
+        yield client
 
 
 def refusal(answer):

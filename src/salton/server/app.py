@@ -2,27 +2,29 @@
 
 import mimetypes
 from collections.abc import Callable
+from functools import partial
+from inspect import Parameter, Signature
 from os import PathLike
 from pathlib import Path
+from types import NoneType
 from typing import Annotated, Any, get_type_hints
 
-from fastapi import FastAPI, Query, Request, Response
-from fastapi.exceptions import RequestValidationError
+from fastapi import FastAPI, Query, Response
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
-from salton.errors import SaltonError
 from salton.server import layout, operations, reviewing
-from salton.server.commits import COMMIT_HEADER
 from salton.server.errors import Problem
 from salton.server.guard import Guard
+from salton.server.jobs import Operation
 from salton.server.opening import opened
-from salton.server.responses import handle_error
-from salton.server.routing import StrictRoute
-from salton.server.service import Operation, Service
+from salton.server.reading import kind_of
+from salton.server.responses import COMMIT_HEADER, handle_error
+from salton.server.routing import Handlers, Verbs
+from salton.server.service import Service
 from salton.server.settings import Settings
 
 _PAGE = Path(__file__).with_name("page")
@@ -30,50 +32,51 @@ _PROBLEMS: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": Problem, "description": "Refused, with the cause"},
     503: {"model": Problem, "description": "Too busy to start; try again"},
 }
+_OF_A_FILE: dict[str, Any] = {
+    "response_class": Response,
+    "responses": {200: {"content": {"application/octet-stream": {}}}},
+}
 
 
-def _route(app: FastAPI, method: str, operation: Operation, run: Callable[..., Any]) -> None:
+def _describe(app: FastAPI, method: str, operation: Operation) -> None:
     """The operation's name, annotations and docstring are the route's."""
-    hints, name = get_type_hints(operation), operation.__name__
-    endpoint: Callable[..., Any]
+    name, answer = operation.__name__, get_type_hints(operation)["return"]
 
-    async def without_options(request: Request) -> Any:
-        return await run(request, operation)
+    async def endpoint(**_: Any) -> None:
+        raise HTTPException(404)  # `Verbs` has answered if the path is right.
 
-    async def with_options(request: Request, asked: Any) -> Any:
-        return await run(request, operation, asked)
-
-    endpoint = without_options
-    if kind := hints.get("asked"):
-        in_url: Any = Annotated[kind, Query()]
-        with_options.__annotations__["asked"] = kind if method == "POST" else in_url
-        endpoint = with_options
+    kind: Any = kind_of(operation)
+    asked = kind if method == "POST" else Annotated[kind, Query()]
+    parameters = [Parameter("asked", Parameter.KEYWORD_ONLY, annotation=asked)] if kind else []
+    endpoint.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
     app.add_api_route(
         f"/api/{name}",
         endpoint,
         methods=[method],
-        response_model=hints["return"],
         summary=(operation.__doc__ or "").partition("\n")[0],
         operation_id=name if method == "POST" else f"{name}_by_url",
+        **(_OF_A_FILE if answer is NoneType else {"response_model": answer}),
     )
 
 
-def _add_routes(app: FastAPI, service: Service, settings: Settings) -> None:
+def _add_verbs(app: FastAPI, service: Service, settings: Settings) -> None:
+    handlers: Handlers = {}
+
+    def add(method: str, run: Callable[..., Any], *verbs: Operation) -> None:
+        for verb in verbs:
+            handlers[method, f"/api/{verb.__name__}"] = partial(run, verb)
+            _describe(app, method, verb)
+
     for method in ("GET", "POST"):
-        for operation in (*operations.SIMPLE, reviewing.dialect_of):
-            _route(app, method, operation, service.read)
-        for operation in reviewing.SURVEYS:
-            _route(app, method, operation, service.survey)
-    for operation in operations.NESTED:
-        _route(app, "POST", operation, service.read)
-    _route(app, "GET", operations.info, service.read)
-    _route(app, "GET", reviewing.imports, service.read)
-    _route(app, "GET", layout.page, service.read_with_settings)
-    file: dict[int | str, dict[str, Any]] = {200: {"content": {"application/octet-stream": {}}}}
-    route = app.post("/api/export", response_class=Response, responses=file, operation_id="export")
-    route(service.export)
-    for operation in (*operations.WRITING, *reviewing.WRITING) if settings.write else ():
-        _route(app, "POST", operation, service.write)
+        add(method, service.read, *operations.SIMPLE, reviewing.dialect_of)
+        add(method, service.survey, *reviewing.SURVEYS)
+    add("POST", service.read, *operations.NESTED)
+    add("GET", service.describe, operations.info, reviewing.imports)
+    add("GET", partial(service.describe, settings=True), layout.page)
+    add("POST", service.export, operations.export)
+    if settings.write:
+        add("POST", service.write, *operations.WRITING, *reviewing.WRITING)
+    app.add_middleware(Verbs, handlers)
 
 
 def _add_page(app: FastAPI) -> None:
@@ -97,7 +100,6 @@ def build_app(path: str | PathLike[str], settings: Settings) -> FastAPI:
     with opened(path) as index:
         layout.check(index, settings)
     service = Service(index.path, settings)
-    errors = (SaltonError, HTTPException, RequestValidationError, Exception)
     app = FastAPIOffline(
         title="Salton",
         summary="Exact ranked and Boolean search.",
@@ -106,10 +108,11 @@ def build_app(path: str | PathLike[str], settings: Settings) -> FastAPI:
         static_url="/docs/static",
         lifespan=service.running,
         responses=_PROBLEMS,
-        exception_handlers=dict.fromkeys(errors, handle_error),
+        exception_handlers=dict.fromkeys((HTTPException, Exception), handle_error),
+        # In a process that has OpenTelemetry set up, FastAPI would send it each query's URL.
+        telemetry=dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False),
     )
-    app.router.route_class = StrictRoute
-    _add_routes(app, service, settings)
+    _add_verbs(app, service, settings)
     _add_page(app)
     if settings.token:
         _declare_token(app)

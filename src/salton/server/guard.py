@@ -5,7 +5,6 @@ import socket
 from functools import lru_cache
 from hmac import compare_digest
 
-from starlette.exceptions import HTTPException
 from starlette.routing import get_route_path  # type: ignore[attr-defined]
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -112,7 +111,7 @@ def _limited(receive: Receive, most: int) -> Receive:
         message = await receive()
         size += len(message.get("body", b""))
         if size > most:
-            raise HTTPException(413, _too_large(most))
+            raise TooLargeError(_too_large(most))
         return message
 
     return counted

@@ -2,11 +2,10 @@
 
 from itertools import islice
 from time import perf_counter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from salton.ingest.formats.cells import field_value
 from salton.schema.analysis.folding import unmarked
-from salton.schema.fields import Schema
 from salton.server import answers
 from salton.server.requests import Listing
 
@@ -20,19 +19,16 @@ def _marked(snippet: "Snippet") -> answers.Marked:
 
 
 def listed_hit(hit: "Hit", asked: Listing) -> answers.Hit:
-    document: dict[str, Any] = {}
-    if asked.show is None:
-        document = hit.doc
+    listed = answers.Hit(hit.id, hit.score, hit.doc if asked.show is None else {}, None, {})
     for name in asked.show or ():
         if (value := field_value(hit.doc, name)) is not None:
-            document[name] = value
-    snippet = None
-    if asked.snippet:
-        snippet = hit.snippet(asked.snippet_field, asked.snippet)
-        snippet = snippet or hit.snippet(None, asked.snippet)
-    highlights = {name: list(map(_marked, hit.highlights(name))) for name in asked.highlight}
-    shown = None if snippet is None else _marked(snippet)
-    return answers.Hit(hit.id, hit.score, document, shown, highlights)
+            listed.doc[name] = value
+    if length := asked.snippet:
+        snippet = hit.snippet(asked.snippet_field, length) or hit.snippet(None, length)
+        listed.snippet = _marked(snippet)
+    for name in asked.highlight:
+        listed.highlights[name] = list(map(_marked, hit.highlights(name)))
+    return listed
 
 
 def _picture(results: "Results", most: int) -> answers.Picture:
@@ -51,15 +47,11 @@ def _facet(results: "Results", name: str, asked: Listing) -> list[answers.FacetV
     return [answers.FacetValue(*each) for each in islice(kept, asked.facet_k)]
 
 
-def _check_fields(schema: Schema, names: list[str]) -> None:
-    for name in names:
-        schema.field(name)
-
-
 def listed(results: "Results", asked: Listing, start: float, skip: int = 0) -> answers.Hits:
     """`start` is when the search began. The hits are the `k` after `skip`."""
     total, seconds = results.total, perf_counter() - start
-    _check_fields(results._schema, [*(asked.show or ()), *asked.highlight])
+    for name in (*(asked.show or ()), *asked.highlight):
+        results._schema.field(name)  # An unknown one is refused, even without hits.
     facets = {name: _facet(results, name, asked) for name in asked.facets}
     ranges = {
         name: [

@@ -1,17 +1,12 @@
 """The verbs, as workers run them. A function's name, types and docstring make its route."""
 
-import gc
-import warnings
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-import salton
 from salton.api.index import Index
-from salton.errors import QueryError, SaltonError, TranslationWarning
-from salton.ingest.formats.cells import as_json
+from salton.errors import QueryError
 from salton.server import answers, requests
 from salton.server.errors import NotFoundError
 from salton.server.listing import listed, listed_hit
@@ -24,28 +19,6 @@ from salton.server.selecting import (
     strategy_of,
     typed_ids,
 )
-
-
-def prepare(index: Index) -> None:
-    """Loading kernels or indexing an outdated commit must not count towards a time limit."""
-    salton.warmup()
-    with suppress(SaltonError):  # Each request will report it.
-        index.info()
-    # Imports leave many objects, and a full collection of them would stall a query.
-    gc.collect()
-    gc.freeze()
-
-
-def encoded(index: Index, operation: Callable[..., Any], *arguments: Any) -> bytes:
-    asked = arguments[0] if arguments else None
-    if not getattr(getattr(asked, "match", asked), "dialect", None):
-        return as_json(operation(index, *arguments)).encode()
-    # The notes of a translation are for the client, and not for the server's log.
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", TranslationWarning)
-        answer = operation(index, *arguments)
-    answer.notes = [str(each.message) for each in caught if each.category is TranslationWarning]
-    return as_json(answer).encode()
 
 
 def _hits(
@@ -177,6 +150,7 @@ def info(index: Index) -> dict[str, Any]:
 
 
 def export(index: Index, asked: requests.Export, file: Path, most: int) -> None:
+    """Download hits as a file, in their order"""
     from salton.ingest.formats.exporting import export
 
     if asked.path or asked.group or asked.narrow:

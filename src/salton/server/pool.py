@@ -28,12 +28,13 @@ _PROGRAM = "import sys; from salton.server.worker import main; main(sys.argv[1])
 _Process = asyncio.subprocess.Process
 
 
-async def _ask(process: _Process, message: bytes) -> Any:
+async def _ask(process: _Process, message: bytes, seconds: float | None = None) -> Any:
     assert process.stdin and process.stdout
     process.stdin.write(message)
     try:
-        (size,) = LENGTH.unpack(await process.stdout.readexactly(LENGTH.size))
-        return pickle.loads(await process.stdout.readexactly(size))
+        async with asyncio.timeout(seconds):
+            (size,) = LENGTH.unpack(await process.stdout.readexactly(LENGTH.size))
+            return pickle.loads(await process.stdout.readexactly(size))
     except asyncio.IncompleteReadError:
         raise WorkerEndedError("a worker process ended, perhaps for lack of memory") from None
 
@@ -140,13 +141,12 @@ class Pool:
     async def run(self, job: Job, patience: float, abandoned: Callable[[], Awaitable[bool]]) -> Any:
         """Wait up to `patience` seconds for a worker. A job whose client has left is dropped."""
         try:
-            message = framed(job)
+            message = framed(tuple(job))  # Pickling the class's name takes longer than the rest.
         except RecursionError:
             raise QueryError("the request is nested too deeply") from None
         process = await self._take(patience, abandoned)
         try:
-            async with asyncio.timeout(job.seconds):
-                outcome = await _ask(process, message)
+            outcome = await _ask(process, message, job.seconds)
         except BaseException as error:
             self._replace(process)
             if isinstance(error, TimeoutError):

@@ -73,6 +73,11 @@ Ranges = Annotated[
 ]
 
 
+def _empty(kind: type) -> Any:
+    """Pydantic's deep copy of an empty default would take longer than the rest of its checks."""
+    return Field(default_factory=kind, json_schema_extra={"default": kind()})
+
+
 class Asked(BaseModel):
     """A misspelt option is refused: ignoring `wehre` would let every document through."""
 
@@ -89,14 +94,14 @@ class Listing(Asked):
     """The length of a snippet for each hit, in characters. 0 gives none."""
     snippet_field: str | None = None
     """Cut snippets from this field, in the documents that have it."""
-    highlight: list[str] = []
+    highlight: list[str] = _empty(list)
     """Fields to give whole, with the places of their matches."""
-    facets: list[str] = []
+    facets: list[str] = _empty(list)
     """Fields whose commonest values to count, over all hits."""
     facet_k: K = 10
     facet_contains: str = ""
     """Only the values that contain this text, apart from case and accents."""
-    ranges: Ranges = {}
+    ranges: Ranges = _empty(dict)
     """Edges of the ranges to count, such as {"price": [10, 50]}. In a URL, write them as JSON."""
     picture: int = Field(0, ge=0, le=_MOST_CELLS)
     """Say which clusters had to be opened, in at most this many cells."""
@@ -131,7 +136,6 @@ def _options_of(verb: str) -> Any:
                 default if name == "where" else Field(None, description=option.help),
             )
         else:
-            default = [] if default == () else default
             optional = kind | None if default is None and kind is not Keys else kind
             fields[name] = optional, Field(default, description=option.help)
     return create_model(f"{verb.title()}Options", __base__=Asked, **fields)

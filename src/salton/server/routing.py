@@ -1,78 +1,58 @@
-"""A route that reads its own options: no part of a request is dropped in silence.
+"""Takes each request for a verb straight to its handler.
 
-FastAPI's reading would also take longer than most searches. It still describes the routes.
+FastAPI's routing and reading would take longer than most searches. Its routes describe the verbs,
+and it answers every other request.
 """
 
 import re
-from collections.abc import Callable, Coroutine
-from functools import cache
-from typing import Any, get_type_hints
-from urllib.parse import unquote_to_bytes
+from collections.abc import Awaitable, Callable
 
-from fastapi import HTTPException, Request, Response
-from fastapi.exceptions import RequestValidationError
-from fastapi.routing import APIRoute
-from pydantic import BaseModel, ValidationError
-from starlette.requests import ClientDisconnect
+from fastapi import Request, Response
+from starlette.routing import get_route_path  # type: ignore[attr-defined]
+from starlette.types import ASGIApp, Receive, Scope, Send
 
-from salton.query.decoding import decode_json
+from salton.errors import InputError, SaltonError
+from salton.server.reading import Given
+from salton.server.responses import JSON, handle_error
 
-_is_json = re.compile(r"\s*application/([^;/]*\+)?json\s*(;|$)", re.IGNORECASE).match
+Handler = Callable[[Request], Awaitable[Response]]
+Handlers = dict[tuple[str, str], Handler]  # By method and path.
 
-
-@cache
-def _repeatable(kind: type[BaseModel]) -> set[str]:
-    return {name for name, field in kind.model_fields.items() if "list[" in str(field.annotation)}
+_is_json = re.compile(rb"\s*application/([^;/]*\+)?json\s*(;|$)", re.IGNORECASE).match
 
 
-def _in_url(request: Request, repeatable: set[str]) -> dict[str, Any]:
-    try:
-        unquote_to_bytes(request.scope["query_string"]).decode()
-    except UnicodeDecodeError:
-        raise HTTPException(400, "the URL is not in UTF-8") from None
-    given: dict[str, Any] = {}
-    for name, value in request.query_params.multi_items():
-        if name in repeatable:
-            given.setdefault(name, []).append(value)
-        elif name in given:
-            times = len(request.query_params.getlist(name))
-            raise HTTPException(400, f"{name!r:.100} is given {times} times, and takes one value")
-        else:
-            given[name] = value
-    return given
+class Verbs:
+    def __init__(self, app: ASGIApp, handlers: Handlers) -> None:
+        heads = {("HEAD", path): own for (method, path), own in handlers.items() if method == "GET"}
+        self._app, self._handlers = app, handlers | heads
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        key = scope["type"] == "http" and (scope["method"], get_route_path(scope))
+        if not key or (handler := self._handlers.get(key)) is None:
+            return await self._app(scope, receive, send)
+        request = Request(scope, receive)
+        try:
+            response = await handler(request)
+        except SaltonError as error:
+            response = await handle_error(request, error)
+        await response(scope, receive, send)
 
 
-async def _in_body(request: Request) -> Any:
-    """A body of another type than JSON stays bytes, which no options fit."""
-    if request.scope["query_string"]:
-        raise HTTPException(400, "a POST takes its options in the body, and none in the URL")
-    try:
-        if not (body := await request.body()):
-            raise HTTPException(400, "the body is missing")
-        is_json = _is_json(request.headers.get("content-type", ""))
-        return decode_json(body.decode("utf-8-sig")) if is_json else body
-    except ClientDisconnect:
-        raise HTTPException(400, "the body was cut short") from None
-    except UnicodeDecodeError:
-        raise HTTPException(400, "the body is not JSON in UTF-8") from None
-    except ValueError as error:
-        raise HTTPException(400, f"the body {error}") from None
-
-
-class StrictRoute(APIRoute):
-    """An endpoint with options takes the request, and then their model as `asked`."""
-
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        if not (kind := get_type_hints(self.endpoint).get("asked")):
-            return super().get_route_handler()
-
-        async def handle(request: Request) -> Any:
-            is_post = request.method == "POST"
-            given = await _in_body(request) if is_post else _in_url(request, _repeatable(kind))
-            try:
-                asked = kind.model_validate(given)
-            except ValidationError as error:
-                raise RequestValidationError(error.errors(include_url=False)) from None
-            return await self.endpoint(request, asked)
-
-        return handle
+async def given(request: Request) -> Given:
+    """The options, unread. No part of a request is dropped in silence."""
+    scope = request.scope
+    if scope["method"] != "POST":
+        return True, scope["query_string"]
+    if scope["query_string"]:
+        raise InputError("a POST takes its options in the body, and none in the URL")
+    parts, has_more = [], True
+    while has_more:
+        if (message := await request.receive())["type"] != "http.request":
+            raise InputError("the body was cut short")
+        parts.append(message.get("body", b""))
+        has_more = message.get("more_body", False)
+    if not (body := b"".join(parts)):
+        raise InputError("the body is missing")
+    if not _is_json(dict(scope["headers"]).get(b"content-type", b"")):
+        raise InputError(f"send the body with the header `Content-Type: {JSON}`")
+    return False, body

@@ -2,11 +2,10 @@
 
 import asyncio
 import shutil
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
-from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import FileResponse
@@ -15,15 +14,14 @@ from starlette.types import Message, Receive, Scope, Send
 from salton.errors import QueryError
 from salton.ingest.formats.catalog import WRITTEN
 from salton.jit.threads import cores
-from salton.server import operations, requests
-from salton.server.commits import COMMIT_HEADER, with_commit
+from salton.server import jobs, reading, requests
 from salton.server.errors import BusyError
+from salton.server.jobs import Operation
 from salton.server.pool import Pool
-from salton.server.responses import JSON
+from salton.server.responses import COMMIT_HEADER, JSON
+from salton.server.routing import given
 from salton.server.settings import STALL_SECONDS, Settings
 from salton.server.worker import Job
-
-Operation = Callable[..., Any]
 
 # With at least two workers, one slow query does not block the rest.
 _FEWEST_WORKERS, _MOST_WORKERS = 2, 8
@@ -56,8 +54,8 @@ class Service:
     @asynccontextmanager
     async def running(self, _: FastAPI) -> AsyncIterator[None]:
         size = self._settings.workers or min(max(cores(), _FEWEST_WORKERS), _MOST_WORKERS)
-        self._readers = Pool(self._path, size, operations.prepare)
-        self._writer = Pool(self._path, 1, operations.prepare)
+        self._readers = Pool(self._path, size, jobs.prepare)
+        self._writer = Pool(self._path, 1, jobs.prepare)
         async with AsyncExitStack() as stack:
             self._downloads = Path(stack.enter_context(TemporaryDirectory(prefix="salton-")))
             await stack.enter_async_context(self._readers)
@@ -65,33 +63,38 @@ class Service:
                 await stack.enter_async_context(self._writer)
             yield
 
-    async def read(
-        self, request: Request, operation: Operation, *asked: Any, time_limits: int = 1
-    ) -> Response:
-        most, seconds = self._settings.max_k, self._settings.time_limit
-        for name in ("k", "facet_k"):
-            if asked and vars(asked[0]).get(name, 0) > most:
-                raise QueryError(f"{name} is at most {most:,} on this server")
-        job = Job(with_commit, (operations.encoded, operation, *asked), time_limits * seconds)
-        answer, commit = await self._readers.run(job, seconds, request.is_disconnected)
+    async def _read(self, job: Job, request: Request) -> Response:
+        answer, commit = await self._readers.run(
+            job, self._settings.time_limit, request.is_disconnected
+        )
         return Response(answer, headers={COMMIT_HEADER: commit}, media_type=JSON)
 
-    async def survey(self, request: Request, operation: Operation, asked: Any) -> Response:
+    async def read(self, operation: Operation, request: Request, time_limits: int = 1) -> Response:
+        arguments = operation, await given(request), self._settings.max_k
+        job = Job(jobs.answered, arguments, time_limits * self._settings.time_limit)
+        return await self._read(job, request)
+
+    async def survey(self, operation: Operation, request: Request) -> Response:
         """What reads every document has as long as an export."""
-        return await self.read(request, operation, asked, time_limits=_EXPORT_TIME_LIMITS)
+        return await self.read(operation, request, _EXPORT_TIME_LIMITS)
 
-    async def read_with_settings(self, request: Request, operation: Operation) -> Response:
-        return await self.read(request, operation, self._settings)
+    async def describe(
+        self, operation: Operation, request: Request, settings: bool = False
+    ) -> Response:
+        """For an operation without options. It may take the server's `settings`."""
+        taken = (self._settings,) if settings else ()
+        job = Job(jobs.with_commit, (jobs.encoded, operation, *taken), self._settings.time_limit)
+        return await self._read(job, request)
 
-    async def write(self, request: Request, operation: Operation, asked: Any) -> Response:
+    async def write(self, operation: Operation, request: Request) -> Response:
         """A commit has no time limit: whoever holds the token may keep the writer busy."""
-        job = Job(operations.encoded, (operation, asked), None)
+        job = Job(jobs.written, (operation, await given(request)), None)
         answer = await self._writer.run(job, _WRITER_PATIENCE, request.is_disconnected)
         return Response(answer, media_type=JSON)
 
-    # The worker writes the file first, so a slow client never blocks a worker.
-    async def export(self, request: Request, asked: requests.Export) -> Response:
-        """Download hits as a file, in their order."""
+    async def export(self, operation: Operation, request: Request) -> Response:
+        """The worker writes the file first, so a slow client never blocks a worker."""
+        asked = reading.read(requests.Export, await given(request))
         if asked.format not in WRITTEN:
             known = ", ".join(WRITTEN)
             raise QueryError(f"unknown format {asked.format!r:.40}; choose from {known}")
@@ -99,9 +102,9 @@ class Service:
             raise BusyError(f"the server is busy with {_MOST_DOWNLOADS} other exports")
         folder, seconds = Path(mkdtemp(dir=self._downloads)), self._settings.time_limit
         file = folder / f"hits{WRITTEN[asked.format].split()[0]}"
-        arguments = operations.export, asked, file, self._settings.max_export
+        arguments = operation, asked, file, self._settings.max_export
         try:
-            job = Job(with_commit, arguments, _EXPORT_TIME_LIMITS * seconds)
+            job = Job(jobs.with_commit, arguments, _EXPORT_TIME_LIMITS * seconds)
             _, commit = await self._readers.run(job, seconds, request.is_disconnected)
         except BaseException:
             shutil.rmtree(folder, ignore_errors=True)

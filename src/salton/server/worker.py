@@ -56,6 +56,6 @@ def main(path: str) -> None:
     os.dup2(2, 1)  # A stray print must not be taken for an answer.
     index = opened(path, salton.Index)
     while head := jobs.read(LENGTH.size):
-        job = pickle.loads(jobs.read(*LENGTH.unpack(head)))
+        job = Job(*pickle.loads(jobs.read(*LENGTH.unpack(head))))
         answers.write(framed(_outcome(index, job)))
         answers.flush()
