@@ -110,3 +110,8 @@ def test_marc_in_latin_1_is_not_taken_for_marc_8(read):
     record.add_field(pymarc.Field("245", subfields=[pymarc.Subfield("a", "Café noir")]))
     (found,) = read("a.mrc", record.as_marc(), encoding="iso8859-1")
     assert found["title"] == "Café noir"
+
+
+def test_a_remark_after_a_bibtex_field_does_not_hide_the_next(read):
+    (found,) = read("a.bib", "@book{a,\n  year = 2020, % checked\n  title = {Tea}\n}")
+    assert (found["year"], found["title"]) == (2020, "Tea")

@@ -5,6 +5,7 @@ import io
 from random import Random
 
 import pytest
+
 from salton.ingest.formats.tables.quick_rows import whole_rows
 
 

@@ -102,7 +102,9 @@ def _people(value: str) -> list[str]:
 def _tags(entry: Any, strings: dict[str, str]) -> Tags:
     tags = Tags()
     for field in entry.fields:
-        name, value = field.key.lower(), _expanded(str(field.value), strings)
+        # bibtexparser takes a remark at the end of the line above for the start of the name.
+        name = field.key.rpartition("\n")[2].strip().lower()
+        value = _expanded(str(field.value), strings)
         if name in VERBATIM:
             tags.add(name, re.sub(r"\\(?=[_%&#])|[{}]", "", value))
         else:
