@@ -5,6 +5,7 @@ import shutil
 import pytest
 from shard_helpers import one_index, pubmed, write_files
 
+from salton.cli import main
 from salton.distributed import ShardedIndex, writing
 from salton.distributed.recording import SHARES
 from salton.storage.folder import Folder
@@ -100,3 +101,29 @@ def test_a_first_sync_that_is_cut_short_loses_no_id(tmp_path, monkeypatch):
     for index in pair:
         index.sync(folder)
     assert documents(pair[0]) == documents(pair[1])
+
+
+def test_the_command_that_built_shards_can_be_run_again(tmp_path, capsys):
+    def run(*options):
+        status = main(["index", str(tmp_path / "index"), str(folder), *options])
+        return status, "".join(capsys.readouterr())
+
+    folder = write_files(tmp_path / "notes", NOTES)
+    same = "--shards", "2", "--passages", "12", "--language", "german", "--field", "title:text:3"
+    assert "in 2 shards" in run(*same)[1]
+    write_files(folder, {"new.md": "Milk."})
+    assert run(*same)[1].startswith("1 added")
+    assert "0 added" in run()[1]
+    for other in (["--shards", "3"], ["--language", "french"], ["--field", "new:number"]):
+        status, said = run(*other)
+        assert (status, "build a new one" in said) == (1, True)
+
+
+def test_topics_are_run_on_shards(tmp_path, capsys):
+    pair = built(tmp_path, write_files(tmp_path / "notes", NOTES))
+    (topics := tmp_path / "topics.tsv").write_text("1\ttea number 3\n")
+    runs = [(main(["run", str(each.path), str(topics)]), capsys.readouterr().out) for each in pair]
+    assert runs[0] == runs[1] and runs[0][1].count("\n") == 5
+    (qrels := tmp_path / "qrels").write_text(f"1 0 {documents(pair[0])[3]['id']} 1\n")
+    assert main(["eval", str(pair[0].path), str(topics), str(qrels), "--measure", "RR"]) == 0
+    assert "1.0000" in capsys.readouterr().out

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import salton
-from salton.cli import options
+from salton.cli import options, shards
 from salton.cli.app import app
 
 if TYPE_CHECKING:
@@ -57,7 +57,8 @@ def _opened(
     own = {name: settings.pop(name) for name in ("fields", "split", "encoding")}
     collection = open_collection(topics, qrels, **own)
     documents = collection.documents() if settings.pop("build") else None
-    index = salton.Index.open(path, create=documents is not None)
+    is_new = documents is not None and not shards.has_shards(path)
+    index = salton.Index.open(path, create=True) if is_new else shards.opened(path)
     if documents is not None and not len(index):
         with progress_bar() as progress:
             index.add(documents, progress)

@@ -178,7 +178,7 @@ def evaluate(
     evaluator, others = Evaluator(judged, measures), _other_runs(runs or {}, judged)
     if len({*named, *others}) < max(len(named) + len(others), 1):
         raise InputError("give some models or runs, each with a name of its own")
-    searcher, texts = index._commits.searcher(), {id: collection.topics[id] for id in judged}
+    searcher, texts = index._searcher(), {id: collection.topics[id] for id in judged}
     _check_documents(searcher.snapshot, judged, notes)
     per_topic, curves = {}, {}
     for name, model in named.items():

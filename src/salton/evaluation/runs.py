@@ -26,7 +26,7 @@ from salton.storage.output import written
 
 if TYPE_CHECKING:
     from salton.api.index import Index
-    from salton.api.searcher import Searcher
+    from salton.api.verbs import Answering
     from salton.models import Model
 
 Run = dict[str, list[str]]
@@ -41,7 +41,7 @@ _FORMAT = TableFormat(
 
 
 def answers(
-    searcher: "Searcher",
+    searcher: "Answering",
     topics: Topics,
     k: int,
     skip_own_id: bool,
@@ -75,7 +75,7 @@ def write_run(
     """Write a TREC run that trec_eval reads in Salton's order. Returns the topics without hits."""
     texts, unanswered = as_collection(topics).topics, []
     options = SearchOptions(model=model, feedback=feedback, thesaurus=thesaurus)
-    found = answers(index._commits.searcher(), texts, k, skip_own_id, **options)
+    found = answers(index._searcher(), texts, k, skip_own_id, **options)
     stream: Any
     with written(target) if isinstance(target, (str, PathLike)) else nullcontext(target) as stream:
         for topic, ids, scores in found:

@@ -10,6 +10,7 @@ from xxhash import xxh3_64_hexdigest
 
 from salton.api.index import Index
 from salton.errors import InputError
+from salton.ingest import imports
 from salton.ingest.formats.catalog import WRITTEN
 from salton.ingest.formats.cells import as_text, field_values
 from salton.schema.fields import ID
@@ -138,6 +139,7 @@ def page(index: Index, settings: Settings) -> answers.Page:
         formats=list(WRITTEN),
         max_k=settings.max_k,
         max_export=settings.max_export,
-        has_records=isinstance(index, Index) and bool(index.imports()),  # Shards have no review.
+        # Reading the imports would take long, as they list every record. Shards show none.
+        has_records=imports.ATTACHMENT in index._searcher().snapshot.attachments,
         can_write=settings.write,
     )

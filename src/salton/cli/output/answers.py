@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import click
@@ -46,9 +47,10 @@ class Presentation:
             raise click.UsageError(f"{flag} needs --format text")
         if self.show is not None and self.form in ("trec", "ids"):
             raise click.UsageError(f"--show does not go with --format {self.form}")
-        for name in set(self.show or ()).difference(self._field_names(), [ID]):
-            known = ", ".join(self._field_names()[:30])
-            raise click.ClickException(f"unknown field {name!r}; the fields are {known}")
+        for name in self.show or ():
+            if name != ID and name not in self._field_names:
+                known = ", ".join(self._field_names[:30])
+                raise click.ClickException(f"unknown field {name!r}; the fields are {known}")
 
     def write(self, results: "Results", query: str, ranked: bool = True, note: str = "") -> None:
         """A `note` says how the query was understood."""
@@ -72,6 +74,7 @@ class Presentation:
         else:
             self._write_records([ID], (([document[ID]], document) for document in documents))
 
+    @cached_property
     def _field_names(self) -> list[str]:
         return [name for name in self.index.info()["fields"] if name != EMBEDDINGS]
 
@@ -100,7 +103,7 @@ class Presentation:
     def _write_records(self, heads: list[str], hits: Iterator[tuple[list[Any], Any]]) -> None:
         """Each hit is a pair: its values for the columns in `heads`, and its document."""
         if self.form == "csv":
-            names = [name for name in self.show or self._field_names() if name != ID]
+            names = [name for name in self.show or self._field_names if name != ID]
             wanted = set(names)
             rows = ([*head, *map(field_values(doc, wanted).get, names)] for head, doc in hits)
             write_csv([f"_{head}" if head in names else head for head in heads] + names, rows)
