@@ -281,3 +281,13 @@ def test_commands(index, capsys):
     term, count = next(iter(index.terms(id).items()))
     assert printed("terms", id, "-k", "1", "--format", "csv") == f"term,count\n{term},{count}\n"
     assert printed("related", "olive", "-k", "1").split()[3:5] == ["oil", "1.0"]
+
+
+@pytest.mark.parametrize("query", ["garlic OR comet", "garl* OR comet", '"olive oil" OR comet'])
+def test_the_results_of_a_group_count_that_group(query):
+    with salton.Index.temporary() as index:
+        index.add(documents())
+        step = index.browse(query, groups=3)
+        assert len(step) > 1
+        assert [group.results.total for group in step] == [group.size for group in step]
+        assert step.gather(1).results.total == step[0].size

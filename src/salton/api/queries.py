@@ -50,7 +50,8 @@ class Queries(Verbs):
         from salton.api.tools.browse.steps import browse
 
         if dialect is not None:
-            hits, where = self.match(hits or "*", where=where, dialect=dialect), None  # type: ignore[arg-type]
+            query: Any = "*" if hits is None else hits
+            hits, where = self.match(query, where=where, dialect=dialect), None
         return browse(self._searcher().whole, hits, where, groups, path)
 
     def terms(self, id: Any, *, where: "Where" = None) -> dict[str, int]:

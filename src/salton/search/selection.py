@@ -119,7 +119,7 @@ class Matching(Selection, kw_only=True, gc=False):
     plan: Plan
     prune: bool = True
     is_quick: bool = False  # Whether to run the plan again if need be, rather than keep its hits.
-    counted: int | None = None
+    counted: int | None = None  # The plan's hits, if ranking has counted them.
 
     @classmethod
     def of_hits(
@@ -142,7 +142,9 @@ class Matching(Selection, kw_only=True, gc=False):
         return self.plan.find(self.prune)
 
     def total(self, scorer: Scorer) -> int:
-        return self.found(scorer).total if self.counted is None else self.counted
+        if self.known is None and self.counted is not None:  # `known` may be a part of them.
+            return self.counted
+        return self.found(scorer).total
 
     def best(self, scorer: Scorer, top_k: TopK) -> Ranking | Ordering:
         if not (self.stems and top_k.k):
