@@ -159,3 +159,13 @@ def test_changing_the_list_of_ids_leaves_the_hits_alone():
         results = index.search("tea")
         results.ids.sort()
         assert [(hit.id, hit.doc["id"]) for hit in results] == [("b", "b"), ("a", "a")]
+
+
+def test_results_know_their_own_hits():
+    with salton.Index.temporary() as index:
+        index.add(["tea", "tea and milk", "milk"])
+        results = index.search("tea")
+        assert results[1].doc
+        assert [results.index(hit) for hit in results] == [0, 1]
+        assert len({*results, results[0]}) == 2
+        assert index.search("milk")[0] not in results

@@ -74,6 +74,12 @@ class Hit(Struct, eq=False):
     def __contains__(self, key: str) -> bool:
         return self.get(key, _ABSENT) is not _ABSENT
 
+    def __eq__(self, other: object) -> bool:
+        return type(other) is Hit and (self._results, self._place) == (other._results, other._place)
+
+    def __hash__(self) -> int:
+        return hash((self._results, self._place))
+
     __iter__ = None  # Python would otherwise iterate by asking for hit[0], hit[1] and so on.
 
     def snippet(self, field: str | None = None, length: int = 200) -> Snippet:
