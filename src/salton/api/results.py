@@ -166,7 +166,7 @@ class Results(Sequence[Hit]):
         return tables.to_arrow(self, self._schema, fields)
 
     def _repr_html_(self) -> str:
-        return notebook.as_html(self, self.total)
+        return notebook.as_html(self)
 
     @property
     def _schema(self) -> Schema:

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -38,11 +38,7 @@ from salton.search.ranked.ranking import (
 )
 from salton.search.scorer import Scorer
 from salton.search.selection import AnyStem, Matching, Selection
-from salton.search.spellings import (
-    Spellings,
-    needs_spellings,
-    word_weights,
-)
+from salton.search.spellings import Spellings, needs_spellings, word_weights
 from salton.search.synonyms import expanded_boosts
 from salton.search.wall import inside, locate, passing, wall_of
 from salton.segment.lexicon import MISSING
@@ -58,6 +54,15 @@ if TYPE_CHECKING:
 _QUERIES_AT_ONCE = 128
 _HITS_AT_ONCE = 2**20
 _REMEMBERED_TOP_KS = 64
+
+
+def _lazy(module: str) -> Callable[[], Any]:
+    """For a module that a plain search does not need. An import statement in a function is slow."""
+    return cache(partial(import_module, f"salton.{module}"))
+
+
+_finding, _meaning, _modelling = map(_lazy, ("api.finding", "api.meaning", "api.modelling"))
+_fields, _nearest = map(_lazy, ("search.fields.scorer", "search.vector.nearest"))
 
 
 class Searcher:
@@ -148,13 +153,13 @@ class Searcher:
     # Select.
 
     def select(self, request: Request, spellings: Spellings | None = None) -> Selection:
-        """Shards give the `spellings` of their whole collection."""
+        """To weigh a Boolean query for shards, `spellings` are those of the whole collection."""
         if self._has_vectors and (by_meaning := _meaning().select_by_meaning(self, request)):
             return by_meaning  # type: ignore[no-any-return]
         if request.verb == "search":
-            stems = self.stems(request, request.query, spellings)
+            stems = self.stems(request, request.query)
             if request.where is None and type(stems) is not Phrased:
-                return AnyStem(self.snapshot, stems, None, None, UNFILTERED)
+                return AnyStem(self.snapshot, stems, wall=UNFILTERED)
             return self._select_filtered(request, stems)
         if request.verb == "find":
             finding: Finding = _finding().select_found(self, request, spellings)
@@ -189,13 +194,13 @@ class Searcher:
         planner = Planner(self.snapshot)
         return planner.plan(planner.node(as_tree(query), query, scored=False), where)
 
-    def stems(self, request: Request, text: str, spellings: Spellings | None = None) -> Weights:
+    def stems(self, request: Request, text: str) -> Weights:
         """The stems of free text, and how much each is asked for."""
         if not isinstance(text, str):
             raise QueryError(f"search takes a string, not {type(text).__name__}")
-        typed = self._typed(request, text, spellings)
+        typed = self._typed(request, text, None)
         if self.has_thesaurus and request.thesaurus:
-            spellings = spellings or Spellings(self.snapshot, request.where)
+            spellings = Spellings(self.snapshot, request.where)
             typed = expanded_boosts(spellings, text, request.stopwords, typed)
             return typed.found_in(self.snapshot) if type(typed) is Phrased else typed
         return typed
@@ -228,7 +233,7 @@ class Searcher:
         if type(stems) is not Phrased and request.is_plain:
             known = shapes.plan(where) if type(where) is str else shapes.plan("*", where)
             if known:
-                return AnyStem(snapshot, stems, None, None, None, None, known[0])
+                return AnyStem(snapshot, stems, only=known[0])
         only = self.filter(request)
         allowed = stems.narrowed(snapshot, only) if type(stems) is Phrased else only
         return AnyStem(snapshot, stems, wall=only, only=allowed)
@@ -279,32 +284,6 @@ class Searcher:
         if request.boost:
             return top_k._replace(factors=factors_for(self.snapshot, request.boost))
         return top_k
-
-
-@cache
-def _finding() -> Any:
-    """Other searches need none of these modules, and an import in a function is slow."""
-    return import_module("salton.api.finding")
-
-
-@cache
-def _fields() -> Any:
-    return import_module("salton.search.fields.scorer")
-
-
-@cache
-def _meaning() -> Any:
-    return import_module("salton.api.meaning")
-
-
-@cache
-def _modelling() -> Any:
-    return import_module("salton.api.modelling")
-
-
-@cache
-def _nearest() -> Any:
-    return import_module("salton.search.vector.nearest")
 
 
 def check_batch(request: Request) -> None:

@@ -8,7 +8,6 @@ from salton.search.ranked.loop import TopK
 from salton.search.ranked.ranking import Weights
 from salton.search.scorer import Scorer
 from salton.search.selection import Selection
-from salton.search.spellings import Spellings
 from salton.search.weighting.statistics import Statistics
 from salton.search.weighting.weights import Weighting
 
@@ -24,10 +23,10 @@ class SettledScoring(Model):
 
 
 class ShardSearcher(Searcher):
-    def stems(self, request: Request, text: str, spellings: Spellings | None = None) -> Weights:
+    def stems(self, request: Request, text: str) -> Weights:
         if isinstance(text, Phrased):
             return text.found_in(self.snapshot)
-        return super().stems(request, text, spellings)
+        return super().stems(request, text)
 
     def _score(self, request: Request, selection: Selection, top_k: TopK) -> Scorer:
         if isinstance(request.model, SettledScoring):

@@ -45,3 +45,8 @@ def records(dtype: np.dtype[Any], rows: list[Mapping[str, float]]) -> NDArray[An
     buffer = Packed("B", np.array(numbers, dtype).tobytes())
     buffer.numbers = numbers
     return np.frombuffer(buffer, dtype)
+
+
+def plain_buffer(rows: NDArray[Any]) -> Any:
+    """A kernel takes this view several times quicker than the array of records itself."""
+    return rows.view(f"V{rows.itemsize}").data

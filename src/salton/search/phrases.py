@@ -12,15 +12,21 @@ import numpy as np
 
 from salton.query.tree import Near, Or, Query, Words
 from salton.schema.analysis.words import split_words
-from salton.schema.fields import ID, VALUES
 from salton.search.planner import Planner
 from salton.search.ranked.loop import Filter, TopK
-from salton.search.ranked.ranking import NO_CHECKS, UNFILTERED, Progress, Ranking, Weights, rank
+from salton.search.ranked.ranking import (
+    NO_CHECKS,
+    UNFILTERED,
+    Ranking,
+    Weights,
+    best_places,
+    rank,
+    total_progress,
+)
 from salton.search.scorer import Scorer
 from salton.search.spellings import Spellings
 from salton.search.wall import checked, with_any_stem
-from salton.segment.lookup import keys_at
-from salton.segment.reader import Bitmap, Snapshot, bitmap_of, count_of, set_bits
+from salton.segment.reader import Bitmap, Snapshot, bitmap_of, count_of, has_bit, set_bits
 
 # Nesting is limited, so a longer term is found only as it is written.
 _MOST_INFLECTED_WORDS = 16
@@ -47,8 +53,7 @@ class Phrased(dict[str, float]):
 
     def within(self, document: int) -> Weights:
         """Those that count in one global document."""
-        word, bit = divmod(document, 64)
-        own = (each.weights for each in self.phrases if each.documents[word] >> bit & 1)
+        own = (each.weights for each in self.phrases if has_bit(each.documents, document))
         return reduce(_highest, own, self.anywhere)
 
     def narrowed(self, snapshot: Snapshot, only: Filter) -> Filter:
@@ -65,8 +70,7 @@ def _highest(weights: Weights, more: Weights) -> Weights:
 
 
 def _filter(allowed: Bitmap, needs_stem: bool) -> Filter:
-    size = count_of(allowed)
-    return Filter(allowed, size, NO_CHECKS, needs_stem)
+    return Filter(allowed, count_of(allowed), NO_CHECKS, needs_stem)
 
 
 def _allowed(snapshot: Snapshot, only: Filter) -> Bitmap:
@@ -78,15 +82,15 @@ def _holding(snapshot: Snapshot, query: Query) -> Bitmap:
     return planner.plan(planner.node(query, scored=False)).find().bitmap
 
 
-def phrases_of(index: Spellings, terms: Sequence[tuple[str, Weights]]) -> list[Phrase]:
+def phrases_of(spellings: Spellings, terms: Sequence[tuple[str, Weights]]) -> list[Phrase]:
     """Each term's words in a row, in any of their forms."""
     rows = {
         term: words
         for term, weights in terms
         if len(words := split_words(term, written=True)) <= _MOST_INFLECTED_WORDS
-        and any(index.frequencies(list(weights))[1])
+        and any(spellings.frequencies(list(weights))[1])
     }
-    forms, phrases = index.forms(set[str]().union(*rows.values())), []
+    forms, phrases = spellings.forms(set[str]().union(*rows.values())), []
     for term, weights in terms:
         query: Query = Words(term)
         if term in rows:
@@ -128,11 +132,6 @@ class PhraseScorer(Scorer):
         ]
         scores = np.concatenate([part.scores for part in parts])
         hits = np.concatenate([part.hits for part in parts])
-        order = np.arange(0)
-        if len(hits):
-            ids = keys_at(snapshot, snapshot.schema.fields[ID].tag(VALUES), hits, as_text=False)
-            order = np.array(sorted(range(len(ids)), key=ids.__getitem__))
-            order = order[np.argsort(-scores[order], kind="stable")[: top_k.k]]
-        opened, scanned, complete = zip(*(part.progress for part in parts), strict=True)
-        progress = Progress(min(sum(opened), snapshot.clusters), sum(scanned), all(complete))
+        order = best_places(snapshot, scores, hits, top_k.k)
+        progress = total_progress(snapshot, (part.progress for part in parts))
         return Ranking(scores[order], hits[order], progress)

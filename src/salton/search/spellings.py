@@ -87,7 +87,7 @@ def needs_spellings(analyzer: Analyzer, words: list[str]) -> bool:
     return analyzer.reads_accents or not analyzer.capitals.isdisjoint(words)
 
 
-def stems_by_word(analyzer: Analyzer, words: list[str], index: Spellings) -> dict[str, Weights]:
+def stems_by_word(analyzer: Analyzer, words: list[str], spellings: Spellings) -> dict[str, Weights]:
     """For each of the `query_words`, its stems and the share of its boost that each gets.
 
     The shares make every spelling of a word weigh as much as its commonest.
@@ -95,7 +95,7 @@ def stems_by_word(analyzer: Analyzer, words: list[str], index: Spellings) -> dic
     words = list(dict.fromkeys(words))
     folded = list(map(fold, words))
     listed: dict[str, list[str]] = {}
-    for key in sorted(index.listed(set(folded))) if words else ():
+    for key in sorted(spellings.listed(set(folded))) if words else ():
         word, stem = key.split(" ")
         listed.setdefault(word, []).append(stem)
     own, plain = analyzer.stems([word.lower() for word in words]), analyzer.stems(folded)
@@ -110,13 +110,13 @@ def stems_by_word(analyzer: Analyzer, words: list[str], index: Spellings) -> dic
             found = [own[place], plain[place], *(each for each in others if not each.isupper())]
         stems[word] = dict.fromkeys(found, 1.0)
     if several := [shares for shares in stems.values() if len(shares) > 1]:
-        _even_out(several, index)
+        _even_out(several, spellings)
     return dict(stems)
 
 
-def _even_out(several: list[dict[str, float]], index: Spellings) -> None:
+def _even_out(several: list[dict[str, float]], spellings: Spellings) -> None:
     stems = list(set[str]().union(*several))
-    documents, frequencies = index.frequencies(stems)
+    documents, frequencies = spellings.frequencies(stems)
     rarity = bm25_idf.py_func  # type: ignore[attr-defined]
     idfs = {stem: rarity(documents, df) for stem, df in zip(stems, frequencies, strict=True)}
     for shares in several:
@@ -125,7 +125,10 @@ def _even_out(several: list[dict[str, float]], index: Spellings) -> None:
 
 
 def word_weights(
-    analyzer: Analyzer, words: list[str], index: Spellings, boosts: Sequence[float] | None = None
+    analyzer: Analyzer,
+    words: list[str],
+    spellings: Spellings,
+    boosts: Sequence[float] | None = None,
 ) -> dict[str, float]:
     """The stems of `query_words`, each with the sum of its boosts."""
     weights: dict[str, float] = {}
@@ -134,7 +137,7 @@ def word_weights(
         for stem, boost in zip(analyzer.stems([*map(str.lower, words)]), boosts, strict=True):
             weights[stem] = weights.get(stem, 0.0) + boost
         return weights
-    stems = stems_by_word(analyzer, words, index)
+    stems = stems_by_word(analyzer, words, spellings)
     for word, boost in zip(words, boosts, strict=True):
         for stem, share in stems[word].items():
             weights[stem] = weights.get(stem, 0.0) + boost * share
@@ -142,13 +145,13 @@ def word_weights(
 
 
 def text_weights(
-    analyzer: Analyzer, texts: Sequence[tuple[str, float]], index: Spellings
+    analyzer: Analyzer, texts: Sequence[tuple[str, float]], spellings: Spellings
 ) -> dict[str, float]:
     """`word_weights` for the boosted words and phrases of a Boolean query, read as one text."""
     whole = " ".join(text for text, _ in texts)
     if all(boost == 1 for _, boost in texts):
-        return word_weights(analyzer, analyzer.query_words(whole), index)
+        return word_weights(analyzer, analyzer.query_words(whole), spellings)
     ends = list(accumulate(len(text) + 1 for text, _ in texts))
     found = query_tokens(whole, analyzer.stopwords)
     boosts = [texts[bisect_right(ends, token.start)][1] for token in found]
-    return word_weights(analyzer, [token.word for token in found], index, boosts)
+    return word_weights(analyzer, [token.word for token in found], spellings, boosts)

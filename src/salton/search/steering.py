@@ -20,7 +20,7 @@ from salton.search.collect.orders import Key, ordered
 from salton.search.collect.sorting import Ordering
 from salton.search.planner import Planner
 from salton.search.ranked.loop import NO_BUDGET, Filter, TopK
-from salton.search.ranked.ranking import NO_CHECKS, Progress, Ranking
+from salton.search.ranked.ranking import NO_CHECKS, Ranking, total_progress
 from salton.search.scorer import Scorer
 from salton.search.selection import AnyStem, Selection
 from salton.segment.numbering import Hits
@@ -114,10 +114,8 @@ class Steering(Struct):
         hits = np.concatenate([part.hits for part in parts])
         if self.keys is not None and isinstance(parts[0], Ordering):
             return parts[0].of(hits)
-        opened, scanned, _ = map(sum, zip(*(part.progress for part in parts), strict=True))
-        snapshot, scores = self.selection.snapshot, np.concatenate([part.scores for part in parts])
-        work = Progress(min(opened, snapshot.clusters), min(scanned, snapshot.documents))
-        return Ranking(scores, hits, work)
+        progress = total_progress(self.selection.snapshot, (part.progress for part in parts))
+        return Ranking(np.concatenate([part.scores for part in parts]), hits, progress)
 
     def first_of_group(self, document: int, top_k: TopK) -> Hits:
         """The hit that stands for the group of a global document."""

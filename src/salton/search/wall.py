@@ -17,7 +17,7 @@ from salton.search.ranked.loop import Filter
 from salton.search.ranked.ranking import NO_CHECKS, UNFILTERED, filter_of
 from salton.segment.lexicon import MISSING
 from salton.segment.lookup import find_ids, id_key
-from salton.segment.reader import Bitmap, Snapshot
+from salton.segment.reader import Bitmap, Snapshot, has_bit
 
 
 def passing(snapshot: Snapshot, where: Where, prune: bool = True) -> Filter:
@@ -66,8 +66,7 @@ def locate(snapshot: Snapshot, ids: Sequence[Any], wall: Filter = UNFILTERED) ->
     rows = find_ids(snapshot, [id_key(field, id) for id in ids])
     if (allowed := inside(wall)) is not None:
         known = np.flatnonzero(rows[:, 1] != MISSING)
-        bits = rows[known, 1]
-        rows[known[allowed[bits >> 6] >> (bits & 63) & 1 == 0]] = MISSING
+        rows[known[has_bit(allowed, rows[known, 1]) == 0]] = MISSING
     return rows
 
 

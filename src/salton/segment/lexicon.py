@@ -160,7 +160,7 @@ def first_term_from(segment: Handle, tag: int, key: U8) -> int:
 
 
 # MessagePack heads with a 32-bit size. Its decoder is the fastest way to many Python objects.
-AS_TEXT, AS_BYTES, AS_LIST = 0xDB, 0xC6, 0xDD
+AS_TEXT, AS_LIST = 0xDB, 0xDD
 
 
 @inline

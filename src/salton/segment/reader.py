@@ -3,8 +3,8 @@
 Besides its lexicon, postings and stored documents, a segment file has a uint32 for each document in
 
     lengths     its weighted count of words in the default fields
-    ranks       its id id_rank
-    rows        by id id_rank: its stored row
+    ranks       its id rank
+    rows        by id rank: its stored row
 
 numbering.py explains these numbers. A `.live` file has one section, `live`: a bitmap of the
 documents that are not deleted.
@@ -21,7 +21,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from salton.jit.addresses import address, records
+from salton.jit.addresses import address, plain_buffer, records
 from salton.jit.arena import ArenaFullError, per_thread, with_larger_arena
 from salton.jit.bits import LINE_WORDS
 from salton.jit.compiler import Entry
@@ -47,6 +47,11 @@ def bitmap_of(bits: Numbers, words: int) -> Bitmap:
     bitmap = np.zeros(words, np.int64)
     np.bitwise_or.at(bitmap, bits >> 6, np.int64(1) << (bits & 63))
     return bitmap
+
+
+def has_bit(bitmap: Bitmap, bits: Any) -> Any:
+    """1 or 0, for one bit or for each of an array."""
+    return bitmap[bits >> 6] >> (bits & 63) & 1
 
 
 def count_of(members: Bitmap) -> int:
@@ -153,8 +158,7 @@ class Snapshot:
         self._handles = records(HANDLE, [segment.handle | shared for segment in segments])
         self._handles["number"] = np.arange(len(segments))
         self._handles["first_word"] = self.first_words[:-1]
-        # A plain buffer is several times quicker to hand to a kernel than an array of records.
-        self.handles: Any = self._handles.view(f"V{HANDLE.itemsize}").data
+        self.handles = plain_buffer(self._handles)
 
     def run(self, kernel: Entry, *args: Any) -> Any:
         """Call a kernel whose first parameters are an arena and the segments' handles."""

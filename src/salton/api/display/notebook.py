@@ -1,10 +1,12 @@
 """Hits as HTML in a notebook. Whatever the documents hold stays text."""
 
-from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from salton.api.display.hits import Shown
 from salton.ingest.formats.cells import as_text
 from salton.search.snippets import Snippet
+
+if TYPE_CHECKING:
+    from salton.api.results import Hit, Results
 
 _MOST_ROWS = 20
 _LONGEST_LABEL = 200
@@ -18,7 +20,7 @@ def _label(value: object) -> str:
     return Snippet(text if len(text) <= _LONGEST_LABEL else f"{text[: _LONGEST_LABEL - 1]}…").html()
 
 
-def _row(hit: Shown) -> str:
+def _row(hit: "Hit") -> str:
     title, snippet = hit.doc.get("title"), hit.snippet()
     if title == snippet:
         passage = f"<b>{snippet.html()}</b>"
@@ -28,8 +30,8 @@ def _row(hit: Shown) -> str:
     return f"<tr><td>{_label(hit.id)}</td><td>{hit.score:.2f}</td><td {_LEFT}>{passage}</td></tr>"
 
 
-def as_html(hits: Sequence[Shown], total: int) -> str:
-    rows = [_row(hit) for hit in hits[:_MOST_ROWS]]
+def as_html(hits: "Results") -> str:
+    rows, total = [_row(hit) for hit in hits[:_MOST_ROWS]], hits.total
     summary = f"{len(hits):,} of {total:,} {'hit' if total == 1 else 'hits'}"
     if len(rows) < len(hits):
         summary += f"; the first {len(rows)} are shown"

@@ -1,17 +1,19 @@
 """Hits as a pandas or Arrow table. The columns come from the schema, whichever hits there are."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from salton.api.display.hits import Shown
 from salton.errors import require
 from salton.ingest.formats.cells import as_json, field_values, leaves_the_calendar
 from salton.schema.embedding.record import EMBEDDINGS
 from salton.schema.fields import ID, Schema
 from salton.schema.values import LISTS, native
+
+if TYPE_CHECKING:
+    from salton.api.results import Results
 
 _LARGEST_EXACT_FLOAT = 2**53
 
@@ -24,7 +26,7 @@ def score_name(taken: Container[str]) -> str:
     return name
 
 
-def _columns(hits: Sequence[Shown], schema: Schema, fields: Iterable[str] | None) -> dict[str, Any]:
+def _columns(hits: "Results", schema: Schema, fields: Iterable[str] | None) -> dict[str, Any]:
     own = (name for name in schema.fields if name != EMBEDDINGS)
     named = own if fields is None else [fields] if isinstance(fields, str) else fields
     listed = list(hits)
@@ -62,7 +64,7 @@ def pandas_column(values: Any) -> Any:
     return column.infer_objects()
 
 
-def to_pandas(hits: Sequence[Shown], schema: Schema, fields: Iterable[str] | None) -> Any:
+def to_pandas(hits: "Results", schema: Schema, fields: Iterable[str] | None) -> Any:
     pandas, columns = require("pandas", "pandas"), _columns(hits, schema, fields)
     return pandas.DataFrame({name: pandas_column(values) for name, values in columns.items()})
 
@@ -91,6 +93,6 @@ def _as_text(value: Any) -> str:
     return as_json(value) if isinstance(value, list | dict | bool | bytes) else str(value)
 
 
-def to_arrow(hits: Sequence[Shown], schema: Schema, fields: Iterable[str] | None) -> Any:
+def to_arrow(hits: "Results", schema: Schema, fields: Iterable[str] | None) -> Any:
     arrow, columns = require("pyarrow", "arrow"), _columns(hits, schema, fields)
     return arrow.table({name: _arrow_column(arrow, values) for name, values in columns.items()})

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from itertools import compress
 from typing import Any, NamedTuple
 
 from salton.errors import QueryError
@@ -18,7 +18,7 @@ from salton.search.planner import Planner
 from salton.search.ranked.loop import Filter
 from salton.search.wall import inside, locate
 from salton.segment.lexicon import MISSING
-from salton.segment.reader import Bitmap, Snapshot
+from salton.segment.reader import Bitmap, Snapshot, has_bit
 
 _PUBMED_LINK = re.compile(r"https?://\S*(?:pubmed\.ncbi\.nlm\.nih\.gov|/pubmed)/([0-9]+)/?")
 
@@ -68,7 +68,7 @@ class Tracing:
     def _study(self, given: Any, ids: list[Any], line: int) -> Study:
         places = locate(self._snapshot, ids, self._wall)[:, 1].tolist()
         for id, place in zip(ids, places, strict=True):
-            if _has(self._hits[line], place):
+            if has_bit(self._hits[line], place):
                 return Study(given, id, True, [], "found")
         losses = dict(sorted(self._losses(line, places[0])))
         return Study(given, ids[0], False, list(losses), "; ".join(losses.values()))
@@ -77,16 +77,9 @@ class Tracing:
         """The ids that each way to read the text gives, the surest first."""
         link = _PUBMED_LINK.fullmatch(text)
         yield self._having("pmid", pmid) if (pmid := pmid_in(link[1] if link else text)) else []
-        ids = []
-        for id in (
-            text,
-            int(text) if text.isascii() and text.isdigit() and len(text) < 19 else text,
-        ):
-            with suppress(QueryError):  # An id of the other type.
-                if locate(self._snapshot, [id], self._wall)[0, 1] != MISSING:
-                    ids = [id]
-                    break
-        yield ids
+        is_number = text.isascii() and text.isdigit() and len(text) < 19
+        ids = [text, int(text)] if is_number else [text]
+        yield list(compress(ids, locate(self._snapshot, ids, self._wall)[:, 1] != MISSING))
         yield self._having("doi", doi) if (doi := doi_in(text)) else self._having("title", text)
 
     def _having(self, name: str, text: str) -> list[Any]:
@@ -112,10 +105,8 @@ class Tracing:
                 if earlier := self._lines_to_blame(clause):
                     queue += [each for each in earlier if each not in queue]
                 elif type(clause) is Not and type(clause.query) is Line:
-                    yield (
-                        number,
-                        f"line {number} removes it, as a hit of line {clause.query.number}",
-                    )
+                    other = clause.query.number
+                    yield number, f"line {number} removes it, as a hit of line {other}"
                 elif type(clause) is Not:
                     yield number, f"line {number} removes it"
                 else:
@@ -125,7 +116,7 @@ class Tracing:
         """The required parts of a query that the document fails."""
         if type(query) is And:
             return [each for clause in query.clauses for each in self._failed(clause, place)]
-        return [] if _has(self._find(query), place) else [query]
+        return [] if has_bit(self._find(query), place) else [query]
 
     def _lines_to_blame(self, clause: Query) -> list[int]:
         """An OR of terms is a concept, and to blame itself. An OR of whole searches is not."""
@@ -135,7 +126,3 @@ class Tracing:
         numbers = [each.number for each in choices if type(each) is Line]
         are_searches = all(type(self._queries[number]) is And for number in numbers)
         return numbers if are_searches and len(numbers) == len(choices) else []
-
-
-def _has(hits: Bitmap, place: int) -> bool:
-    return bool(hits[place >> 6] >> (place & 63) & 1)

@@ -16,9 +16,7 @@ class Wordlist(Struct):
     only: Bitmap | None
 
     def documents(self) -> int:
-        if self.only is None:
-            return self.snapshot.documents
-        return count_of(self.only)
+        return self.snapshot.documents if self.only is None else count_of(self.only)
 
     def counts(self, tags: Tags, words: list[str]) -> dict[str, int]:
         return document_counts(self.snapshot, tags, words, self.only)

@@ -1,6 +1,6 @@
 """The ranked kernel, as Python calls it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,8 +31,9 @@ from salton.search.ranked.formula import Formula
 from salton.search.ranked.loop import COUNT, FIRST_SCORE, NO_BUDGET, Filter, TopK, answer_query
 from salton.segment.handle import Handle
 from salton.segment.lexicon import KEY_PADDING
+from salton.segment.lookup import ids_of
 from salton.segment.numbering import NO_HITS, Hits
-from salton.segment.reader import KERNEL_ERRORS, Snapshot
+from salton.segment.reader import KERNEL_ERRORS, Numbers, Snapshot
 
 # Stems, each with its boost or its weight.
 Weights = Mapping[str, float]
@@ -66,6 +67,25 @@ class Ranking(Struct, gc=False):
 
 
 NO_RANKING = Ranking(np.empty(0), NO_HITS, Progress(0, 0))
+
+
+def kth_score(scores: NDArray[np.float64], k: int) -> float:
+    return float(np.partition(scores, -k)[-k]) if len(scores) >= k > 0 else -np.inf
+
+
+def best_places(snapshot: Snapshot, scores: NDArray[np.float64], hits: Hits, k: int) -> Numbers:
+    """Where the best `k` are, in order. Ties go by id, as hits do within one segment."""
+    kept = np.flatnonzero(scores >= kth_score(scores, k))
+    has_ties = len(snapshot.segments) > 1 and len(np.unique(scores[kept])) < len(kept)
+    ids = np.array(ids_of(snapshot, hits[kept]), object) if has_ties else hits[kept]
+    kept = kept[ids.argsort()]
+    return kept[np.argsort(-scores[kept], kind="stable")[:k]]
+
+
+def total_progress(snapshot: Snapshot, parts: Iterable[Progress]) -> Progress:
+    opened, scanned, complete = zip(*parts, strict=True)
+    work = min(sum(opened), snapshot.clusters), min(sum(scanned), snapshot.documents)
+    return Progress(*work, all(complete))
 
 
 def new_top_k(

@@ -14,21 +14,28 @@ from numpy.typing import NDArray
 
 from salton.schema.embedding.record import EMBEDDINGS
 from salton.schema.vectors import Vectors
-from salton.search.boolean.plan import AllOf, Found
+from salton.search.boolean.plan import AllOf
 from salton.search.collect.sorting import only_these
 from salton.search.planner import Planner
 from salton.search.ranked.loop import Filter, TopK
-from salton.search.ranked.ranking import NO_CHECKS, NO_RANKING, UNFILTERED, Progress, Ranking
+from salton.search.ranked.ranking import (
+    NO_CHECKS,
+    NO_RANKING,
+    UNFILTERED,
+    Progress,
+    Ranking,
+    best_places,
+    kth_score,
+)
 from salton.search.scorer import Scorer
-from salton.search.selection import Selection
 from salton.search.vector.bounds import exact_scores, upper_bounds
-from salton.search.vector.nearest import VectorScorer
+from salton.search.vector.nearest import Nearest, VectorScorer
 from salton.search.vector.space import FieldVectors
-from salton.search.wall import checked, inside, with_any_stem
+from salton.search.wall import checked, with_any_stem
 from salton.search.weighting.scope import Scope
 from salton.search.weighting.weights import Weighting
-from salton.segment.lookup import global_documents, ids_of
-from salton.segment.reader import Bitmap, count_of
+from salton.segment.lookup import global_documents
+from salton.segment.reader import Bitmap, count_of, has_bit
 
 Numbers = NDArray[Any]
 
@@ -111,10 +118,6 @@ class Halves:
         return scores.astype(np.float64)
 
 
-def _holds(bitmap: Bitmap, documents: Numbers) -> Numbers:
-    return bitmap[documents >> 6] >> (documents & 63) & 1  # type: ignore[no-any-return]
-
-
 class FusedScorer(Scorer, dict=True):
     fusion: Fusion
     halves: Halves
@@ -146,7 +149,7 @@ class FusedScorer(Scorer, dict=True):
     def parts(self, documents: Numbers) -> tuple[Numbers, Numbers, Numbers]:
         """The score of their words, that of their vectors, and whether they have all stems."""
         words = self.halves.words(self.fusion.weighting, documents)
-        return words, self.halves.nearness(documents), _holds(self.with_all, documents)
+        return words, self.halves.nearness(documents), has_bit(self.with_all, documents)
 
     def rank(self, top_k: TopK, only: Filter) -> Ranking:
         if not (k := top_k.k):
@@ -155,7 +158,7 @@ class FusedScorer(Scorer, dict=True):
         depth = k if top_k.prune else self.snapshot.documents
         hits, documents, nearness = halves.by_nearness(depth, only)
         words = halves.words(fusion.weighting, documents)
-        scores = fusion.score(words, nearness, _holds(self.with_all, documents))
+        scores = fusion.score(words, nearness, has_bit(self.with_all, documents))
         ceiling = max(nearness[-1], fusion.floor) if len(hits) >= depth else fusion.floor
         seen = np.zeros(64 * self.snapshot.bitmap_words, bool)
         seen[documents] = True
@@ -165,15 +168,15 @@ class FusedScorer(Scorer, dict=True):
             taken = max(2 * depth, FIRST_DEPTH)
             while True:
                 listed = halves.by_words(fusion.weighting, taken, members)
-                rows, more = self._reaching(listed, seen, ceiling, _kth(scores, k))
+                rows, more = self._reaching(listed, seen, ceiling, kth_score(scores, k))
                 seen[listed.documents] = True
                 hits, scores = np.append(hits, listed.hits[rows]), np.append(scores, more)
                 if len(listed.hits) < taken or taken >= self.snapshot.documents:
                     break
-                if fusion.score(listed.scores[-1], ceiling, has_all) < _kth(scores, k):
+                if fusion.score(listed.scores[-1], ceiling, has_all) < kth_score(scores, k):
                     break
                 taken *= _GROWTH
-        order = self._in_order(hits, scores, k)
+        order = best_places(self.snapshot, scores, hits, k)
         return Ranking(scores[order], hits[order], halves.progress)
 
     def _reaching(
@@ -181,38 +184,18 @@ class FusedScorer(Scorer, dict=True):
     ) -> tuple[Numbers, Numbers]:
         """The rows of the list that are new and may reach the threshold, and their scores."""
         score, (_, documents, words) = self.fusion.score, listed
-        has_all = _holds(self.with_all, documents)
+        has_all = has_bit(self.with_all, documents)
         rows = np.flatnonzero(~seen[documents] & (score(words, ceiling, has_all) >= threshold))
         if len(rows) > _WORTH_BOUNDING and threshold > -np.inf:
             bounds = self.halves.nearness(documents[rows], exactly=False)
             rows = rows[score(words[rows], bounds, has_all[rows]) >= threshold]
         return rows, score(words[rows], self.halves.nearness(documents[rows]), has_all[rows])
 
-    def _in_order(self, hits: Numbers, scores: Numbers, k: int) -> Numbers:
-        """The places of the best `k`. Ties go by id, as hits do within one segment."""
-        kept = np.flatnonzero(scores >= _kth(scores, k))
-        has_ties = len(self.snapshot.segments) > 1 and len(np.unique(scores[kept])) < len(kept)
-        ids = np.array(ids_of(self.snapshot, hits[kept]), object) if has_ties else hits[kept]
-        kept = kept[ids.argsort()]
-        return kept[np.argsort(-scores[kept], kind="stable")[:k]]
 
-
-def _kth(scores: Numbers, k: int) -> float:
-    return float(np.partition(scores, -k)[-k]) if len(scores) >= k else -np.inf
-
-
-class Fused(Selection):
+class Fused(Nearest):
     """The documents inside the wall that have a vector, or one of the stems."""
 
-    def _find(self, scorer: Scorer) -> Found:
+    def _unfiltered(self, scorer: Scorer) -> Bitmap:
         assert isinstance(scorer, FusedScorer)
-        wall = self.wall or UNFILTERED
         bitmap = with_any_stem(self.snapshot, UNFILTERED, scorer.counted()).bitmap
-        if len(scorer.fusion.vector):
-            bitmap = bitmap | scorer.halves.vectors.documents
-        if (allowed := inside(wall)) is not None:
-            bitmap = bitmap & allowed
-        return Found(bitmap, count_of(bitmap), 0, 0)
-
-    def best(self, scorer: Scorer, top_k: TopK) -> Ranking:
-        return scorer.rank(top_k, self.wall or UNFILTERED)
+        return bitmap | scorer.halves.vectors.documents if len(scorer.fusion.vector) else bitmap

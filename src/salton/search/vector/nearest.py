@@ -14,7 +14,7 @@ from salton.search.selection import Selection
 from salton.search.vector.loop import find_nearest
 from salton.search.vector.space import FieldVectors, query_vector
 from salton.search.wall import checked, inside
-from salton.segment.reader import Snapshot, count_of
+from salton.segment.reader import Bitmap, Snapshot, count_of
 
 
 class VectorScorer(Scorer):
@@ -54,9 +54,12 @@ class Nearest(Selection):
         scorer = VectorScorer(snapshot, {}, None, vectors, query_vector(vectors.field, vector))
         return cls(snapshot, {}, None, None, wall, scorer)
 
-    def _find(self, scorer: Scorer) -> Found:
+    def _unfiltered(self, scorer: Scorer) -> Bitmap:
         assert isinstance(scorer, VectorScorer)
-        bitmap = scorer.vectors.documents
+        return scorer.vectors.documents
+
+    def _find(self, scorer: Scorer) -> Found:
+        bitmap = self._unfiltered(scorer)
         if (allowed := inside(self.wall or UNFILTERED)) is not None:
             bitmap = bitmap & allowed
         return Found(bitmap, count_of(bitmap), 0, 0)

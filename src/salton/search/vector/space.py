@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import msgpack
 
 from salton.errors import QueryError
-from salton.jit.addresses import address, records
+from salton.jit.addresses import address, plain_buffer, records
 from salton.jit.products import BLOCK
 from salton.schema.embedding.record import EMBEDDINGS
 from salton.schema.fields import KnownField, Schema
@@ -58,16 +58,11 @@ def has_vectors(segment: Segment, field: str) -> bool:
     return section(field, "values") in segment.file.sections
 
 
-def _plain(array: Any) -> Any:
-    """A kernel takes a plain buffer several times quicker than an array of records."""
-    return array.view(f"V{array.itemsize}").data
-
-
 def _numbered(clusters: list[dict[str, Any]]) -> Any:
     array = records(CLUSTERS, list(clusters))
     widths = -(-array["count"] // BLOCK) * BLOCK
     array["first"] = widths.cumsum() - widths
-    return _plain(array)
+    return plain_buffer(array)
 
 
 class FieldVectors:
@@ -101,7 +96,7 @@ class FieldVectors:
             METRICS.index(field.metric),
             sum(part["count"] for part in parts),
             snapshot.bitmap_words,
-            _plain(records(PART, list(parts))),
+            plain_buffer(records(PART, list(parts))),
             _numbered(clusters),
             _numbered(requests),
             fitted.share if fitted and requests else 0.0,

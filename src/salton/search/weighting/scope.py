@@ -14,7 +14,14 @@ from salton.schema.fields import Schema
 from salton.search.boolean.plan import Found
 from salton.search.ranked.formula import Formula
 from salton.search.ranked.loop import NO_BUDGET, Filter, TopK
-from salton.search.ranked.ranking import UNFILTERED, Progress, Ranking, rank, rank_many
+from salton.search.ranked.ranking import (
+    UNFILTERED,
+    Ranking,
+    best_places,
+    rank,
+    rank_many,
+    total_progress,
+)
 from salton.search.ranked.stems import check_stems
 from salton.search.wall import checked, require, with_any_stem
 from salton.search.weighting.forward import Named, stem_table
@@ -165,12 +172,9 @@ class Scope:
         hits = np.concatenate([each.hits for each in rankings])
         order = np.argsort(-scores)
         order = order[np.unique(hits[order], return_index=True)[1]]
-        if len(self.snapshot.segments) > 1:  # Only within one are hits in the order of their ids.
-            order = order[np.argsort(np.array(self.ids(hits[order]), object))]
-        order = order[np.argsort(-scores[order], kind="stable")[: self.top_k.k]]
-        opened, scanned, complete = zip(*(each.progress for each in rankings), strict=True)
-        work = min(sum(opened), self.snapshot.clusters), min(sum(scanned), self.snapshot.documents)
-        return Ranking(scores[order], hits[order], Progress(*work, all(complete)))
+        order = order[best_places(self.snapshot, scores[order], hits[order], self.top_k.k)]
+        progress = total_progress(self.snapshot, (each.progress for each in rankings))
+        return Ranking(scores[order], hits[order], progress)
 
     def holding(self, stems: Weights) -> Found:
         """Every hit for these stems."""

@@ -8,7 +8,7 @@ import numpy as np
 from salton.jit.compiler import entry
 from salton.jit.spans import I64, Records
 from salton.schema.analysis.words import is_unspaced, tokens
-from salton.schema.fields import ID, VALUES, KnownField, Schema
+from salton.schema.fields import KnownField, Schema
 from salton.schema.values import texts_in
 from salton.segment.handle import Handle
 from salton.segment.lexicon import key_at, key_hash
@@ -37,7 +37,7 @@ def drawn(snapshot: Snapshot, hits: Hits, most: int) -> Hits:
     if not len(hits):
         return hits
     hits, hashes = np.sort(hits), np.empty(len(hits), np.int64)
-    snapshot.run(_hash_ids, snapshot.schema.fields[ID].tag(VALUES), hits, hashes)
+    snapshot.run(_hash_ids, snapshot.id_tag, hits, hashes)
     first = np.argpartition(hashes, min(most, len(hits)) - 1)[:most]
     return hits[first[np.argsort(hashes[first])]]
 

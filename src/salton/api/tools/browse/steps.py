@@ -24,7 +24,7 @@ from salton.search.scorer import Scorer
 from salton.search.selection import Selection
 from salton.search.steering import Steering
 from salton.segment.lookup import global_documents
-from salton.segment.reader import Bitmap, bitmap_of
+from salton.segment.reader import Bitmap, bitmap_of, has_bit
 
 
 def _among(results: Results, members: Bitmap) -> Results:
@@ -32,7 +32,7 @@ def _among(results: Results, members: Bitmap) -> Results:
     answer = local_answer(results)
     selection, ranking = answer.selection, answer.ranking
     places = global_documents(selection.snapshot, ranking.hits)
-    kept = np.flatnonzero(members[places >> 6] >> (places & 63) & 1)
+    kept = np.flatnonzero(has_bit(members, places))
     members_only = replace(selection, known=Found(members, len(kept), 0, 0))
     own = Ranking(ranking.scores[kept], ranking.hits[kept], ranking.progress)
     return Results(SnapshotAnswer(members_only, answer.scorer, own))

@@ -14,7 +14,7 @@ from salton.search.boolean.expansion import Expansion, expanded_terms
 from salton.search.boolean.plan import AllOf, Node
 from salton.search.boolean.wordlists import commonest
 from salton.search.planner import Planner
-from salton.segment.reader import Bitmap, Snapshot, count_of
+from salton.segment.reader import Bitmap, Snapshot, count_of, has_bit
 
 
 class Counted(NamedTuple):
@@ -67,9 +67,8 @@ class ClauseCounter:
         self, text: str, hits: Bitmap, clauses: list[Clause], failures: list[str]
     ) -> Counted:
         place = self._document
-        holds = None if place is None else bool(hits[place >> 6] >> (place & 63) & 1)
-        count = count_of(hits)
-        clause = Clause(text, count, holds, clauses=clauses)
+        holds = None if place is None else bool(has_bit(hits, place))
+        clause = Clause(text, count_of(hits), holds, clauses=clauses)
         return Counted(clause, hits, (failures or [text]) if holds is False else [])
 
     def _expanded(self, expansions: list[Expansion]) -> dict[str, dict[str, int]]:

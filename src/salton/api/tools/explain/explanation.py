@@ -33,7 +33,7 @@ from salton.search.vector.fusion import FusedScorer
 from salton.search.vector.nearest import VectorScorer
 from salton.search.wall import inside, require, wall_of
 from salton.segment.lookup import global_documents, ids_of
-from salton.segment.reader import Snapshot
+from salton.segment.reader import Snapshot, has_bit
 
 # How many clusters free text opens depends on how many hits are asked for.
 _USUAL_K = 10
@@ -91,7 +91,7 @@ def _examine(searcher: Searcher, request: Request, results: Results, id: Any) ->
         counted = counter.count(as_tree(request.query))
     notes += model_notes(scorer, typed)
     if isinstance(scorer, SoftScorer) and document is not None:
-        is_hit = answer.selection.found(scorer).bitmap[document >> 6] >> (document & 63) & 1
+        is_hit = has_bit(answer.selection.found(scorer).bitmap, document)
         counted = counted._replace(failures=[]) if is_hit else counted
     condition = None if request.where is None else counter.count(filter_query(request.where)).clause
     opened, clusters, _ = answer.work()
@@ -171,8 +171,6 @@ def _text_notes(searcher: Searcher, request: Request) -> list[str]:
     kept = {word.lower() for word in analyzer.query_words(text, stopwords)}
     dropped = [word for word in words if word in listed and word not in kept]
     notes = [f"Stop words left out: {', '.join(dropped)}."] if dropped else []
-    return notes + (
-        described_additions(Spellings(snapshot, request.where), text, stopwords)
-        if request.thesaurus
-        else []
-    )
+    if request.thesaurus:
+        notes += described_additions(Spellings(snapshot, request.where), text, stopwords)
+    return notes
