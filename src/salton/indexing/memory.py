@@ -3,6 +3,7 @@
 import ctypes
 import mmap
 import sys
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -17,12 +18,16 @@ def release_freed_memory() -> None:
         trim(0)
 
 
-def mapped_zeros(size: int, dtype: DTypeLike) -> NDArray[Any]:
+def mapped_zeros(size: int, dtype: DTypeLike, is_scattered: bool = False) -> NDArray[Any]:
     """Only the pages in use take memory, and they go back to the system when it is freed. The heap
-    of a thread would keep them."""
+    of a thread would keep them. An array that is used all over at random gets huge pages."""
     if (size_in_bytes := size * np.dtype(dtype).itemsize) < _WORTH_MAPPING:
         return np.zeros(size, dtype)
-    return np.frombuffer(mmap.mmap(-1, size_in_bytes, access=mmap.ACCESS_COPY), dtype)
+    mapping = mmap.mmap(-1, size_in_bytes, access=mmap.ACCESS_COPY)
+    if is_scattered and sys.platform == "linux":
+        with suppress(OSError):  # Not every system has them.
+            mapping.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(mapping, dtype)
 
 
 def make_room(array: NDArray[Any], size: int) -> None:

@@ -183,7 +183,8 @@ class Vocabulary:
             capacity = len(self._tags) * (4 if len(self._tags) < _LARGE else 2)
             self._starts = _grown(self._starts, len(self) + 1, capacity + 1)
             self._tags = _grown(self._tags, len(self), capacity)
-            old_slots, self._slots = self._slots, mapped_zeros(capacity * 4 // 3, np.int64)
+            old_slots = self._slots
+            self._slots = mapped_zeros(capacity * 4 // 3, np.int64, is_scattered=True)
             move_slots(old_slots, self._slots)
 
     def number(self, words: Sequence[str | bytes], tags: Any) -> NDArray[np.uint32]:

@@ -58,7 +58,7 @@ def symbol_of(low: int, high: int, size: int) -> tuple[int, int]:
 def slot_of(low: int, high: int) -> tuple[int, int]:
     """A symbol's slot and fingerprint."""
     mixed = low * _MIXER ^ high * _SECOND_MIXER
-    return shift_right(mixed, 64 - SLOT_BITS), shift_right(mixed, 56 - SLOT_BITS) & 0xFF | 1
+    return shift_right(mixed, 64 - SLOT_BITS), max(shift_right(mixed, 56 - SLOT_BITS) & 0xFF, 1)
 
 
 def _generate_fitting(code: Code) -> Any:
@@ -78,7 +78,11 @@ def _generate_fitting(code: Code) -> Any:
     for lane in map(INT32, range(len(sizes) - 2)):
         held = code.load(code.vector(0, builder.extract_element(slots, lane), 1))
         found = builder.insert_element(found, builder.extract_element(held, INT32(0)), lane)
-    wanted = builder.trunc(builder.or_(builder.lshr(mixed, each(56 - SLOT_BITS)), each(1)), small)
+    wanted, ones = (
+        builder.trunc(builder.lshr(mixed, each(56 - SLOT_BITS)), small),
+        small([1] * len(sizes)),
+    )
+    wanted = builder.select(builder.icmp_unsigned(">", wanted, ones), wanted, ones)
     fits = builder.icmp_unsigned("==", found, wanted)
     return builder.zext(builder.bitcast(fits, ir.IntType(flags.count)), WORD)
 
