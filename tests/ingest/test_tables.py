@@ -202,7 +202,7 @@ def test_a_bad_row_is_named_or_skipped_alone(save, bad):
 
 
 @pytest.mark.parametrize("seed", range(30))
-def test_the_kernel_splits_as_the_standard_library_does(save, monkeypatch, seed):
+def test_arrow_splits_as_the_standard_library_does(save, monkeypatch, seed):
     generator = random.Random(seed)
     pieces = ["tea", "é", "7", ",", '"', "\n", " ", "\r\n", "\ufeff", ""]
     rows = [["".join(generator.choices(pieces, k=2)) for _ in range(3)] for _ in range(150)]
@@ -214,17 +214,17 @@ def test_the_kernel_splits_as_the_standard_library_does(save, monkeypatch, seed)
     path = save("one,two,three\n" + "".join(lines))
     monkeypatch.setattr(files, "PART_BYTES", 128)
     monkeypatch.setattr(splitting, "PART_BYTES", 128)
-    calls, fast = [], splitting.whole_rows
-    monkeypatch.setattr(splitting, "whole_rows", lambda *a: calls.append(1) or fast(*a))
+    calls, fast = [], splitting._arrow_columns
+    monkeypatch.setattr(splitting, "_arrow_columns", lambda *a: calls.append(1) or fast(*a))
 
     def outcome():
         source = salton.read(path, skip_bad=True, delimiter=",", header=1)
         rows = [pair for each in source.batches() for pair in zip(*each[:2], strict=True)]
         return rows, sorted(map(str, source.skipped))
 
-    with_kernel = outcome()
-    monkeypatch.setattr(splitting, "_is_worth_a_kernel", lambda file: False)
-    assert calls and with_kernel == outcome()
+    with_arrow = outcome()
+    monkeypatch.setattr(splitting, "find_spec", lambda name: None)
+    assert calls and with_arrow == outcome()
 
 
 def test_workbooks(tmp_path, read):

@@ -1,20 +1,22 @@
-"""Delimited text to cells. The standard library is the rule; a kernel does regular stretches."""
+"""Delimited text to cells. The standard library is the rule; Arrow speeds up regular stretches."""
 
 import io
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from importlib.util import find_spec, module_from_spec
 from itertools import chain, islice
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from salton import limits
 from salton.ingest.formats.files import PART_BYTES, TOO_DENSE, InputFile
 from salton.ingest.formats.tables.layout import HEAD_ROWS, Block, Row, blocks_of
-from salton.ingest.formats.tables.quick_rows import whole_rows
+from salton.ingest.frames import arrow_values
 
-_NEWLINE, _RETURN = b"\n\r"
+_QUOTE, _NEWLINE, _RETURN = b'"\n\r'
 _LONGEST_FAST_ROW = 16 * PART_BYTES
 _BAD_QUOTE = 'a quote is not closed; inside a quoted value, write a quote as ""'
 _ENDLESS_QUOTE = (
@@ -134,8 +136,37 @@ def _decoded(file: InputFile, blocks: Iterable[bytes], first: int) -> Iterator[s
         first += block.count(b"\n")
 
 
-def _is_worth_a_kernel(file: InputFile) -> bool:
-    return len(file.head(PART_BYTES)) == PART_BYTES
+def _regular_rows(block: bytes, delimiter: str) -> tuple[int, NDArray[np.int64]]:
+    """The size of the block's whole rows, and how many lines lie before each row and after all.
+
+    The size is 0 unless every quote opens a cell, closes one or is doubled.
+    """
+    data = np.frombuffer(block, np.uint8)
+    quotes, newlines = np.flatnonzero(data == _QUOTE), np.flatnonzero(data == _NEWLINE)
+    ends = np.flatnonzero(quotes.searchsorted(newlines) % 2 == 0)
+    size = int(newlines[ends[-1]]) + 1 if len(ends) else 0
+    quotes = quotes[quotes < size]
+    opening, closing = quotes[::2], quotes[1::2]
+    beside = np.concatenate([data[opening[opening > 0] - 1], data[closing + 1]])
+    is_regular = np.isin(beside, [ord(delimiter), _QUOTE, _NEWLINE]).all()
+    return size if is_regular else 0, np.concatenate([[0], ends + 1])
+
+
+def _arrow_columns(rows: bytes, delimiter: str, width: int, wanted: list[int]) -> list[list[str]]:
+    import pyarrow
+    from pyarrow import csv as arrow
+
+    names = list(map(str, range(width)))
+    table = arrow.read_csv(
+        pyarrow.py_buffer(rows),
+        arrow.ReadOptions(column_names=names, use_threads=False, block_size=len(rows) + 1),
+        arrow.ParseOptions(delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False),
+        arrow.ConvertOptions(
+            column_types=dict.fromkeys(names, pyarrow.string()),
+            include_columns=[names[at] for at in wanted],
+        ),
+    )
+    return list(map(arrow_values, table.columns))
 
 
 def split_blocks(
@@ -148,19 +179,24 @@ def split_blocks(
     wanted: list[int],
 ) -> Iterator[Block]:
     blocks, first, rest = _line_blocks(file, skipped_lines, last_line), skipped_lines + 1, b""
-    is_usual = quotes and delimiter.isascii() and delimiter not in ' "\r\n'
-    for block in blocks if is_usual and _is_worth_a_kernel(file) else ():
+    is_worth_arrow = len(file.head(2 * PART_BYTES)) == 2 * PART_BYTES and find_spec("pyarrow")
+    for block in blocks if quotes and is_worth_arrow else ():
         rest += block
-        rows = whole_rows(rest, delimiter, width, wanted)
-        if rows and not rows.size and len(rest) < _LONGEST_FAST_ROW:
+        size, starts = _regular_rows(rest, delimiter)
+        if len(starts) == 1 and len(rest) < _LONGEST_FAST_ROW:
             continue
-        if not rows or not rows.size:
+        if not size:
             break
-        if rows.columns:
-            yield Block(list(rows.columns), [first + line for line in rows.starts[:-1]], rows.size)
+        rows, rest = rest[:size], rest[size:]
+        columns = None
+        with suppress(ValueError):  # Ragged rows and bytes that are no UTF-8 are judged below.
+            if not rows.startswith(b"\xef\xbb\xbf"):
+                columns = _arrow_columns(rows, delimiter, width, wanted)
+        if columns and len(columns[0]) == len(starts) - 1:
+            yield Block(list(columns), (starts[:-1] + first).tolist(), size)
         else:
-            split = split_rows(file, _decoded(file, [rest[: rows.size]], first), delimiter, first)
+            split = split_rows(file, _decoded(file, [rows], first), delimiter, first)
             yield from blocks_of(file, file.name, split, width, wanted)
-        first, rest = first + rows.starts[-1], rest[rows.size :]
+        first += int(starts[-1])
     split = split_rows(file, _decoded(file, chain([rest], blocks), first), delimiter, first, quotes)
     yield from blocks_of(file, file.name, split, width, wanted)
