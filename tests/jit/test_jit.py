@@ -1,11 +1,12 @@
 """The kernels' toolkit, held to plain Python."""
 
+import sys
 from random import Random
 
 import numpy as np
 import pytest
 
-from salton import QueryError, limits
+from salton import QueryError, SaltonError, limits
 from salton.jit import arrays, bits, loading, store
 from salton.jit.arena import reset, take, with_arena
 from salton.jit.kernels import Kernel
@@ -211,3 +212,9 @@ def test_integers_wrap_round_even_if_both_operands_are_positive():
     assert [compiled(top_bit_of_sum)(word) for word in (0, 2**63 - 1)] == [0, 1]
     top_bit = compiled(top_bit_of_product)
     assert [top_bit(word) for word in range(9)] == [0, 0, 0, 0, 1, 1, 1, 0, 0]
+
+
+def test_python_without_the_gil_is_refused(monkeypatch):
+    monkeypatch.setattr(sys, "_is_gil_enabled", lambda: False, raising=False)
+    with pytest.raises(SaltonError, match="PYTHON_GIL=1"):
+        loading.load(Kernel(top_bit_of_sum))

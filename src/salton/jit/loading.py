@@ -2,16 +2,18 @@
 
 import builtins
 import ctypes
+import sys
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NoReturn
 
+from salton.errors import SaltonError
 from salton.jit import store
 from salton.jit.kernels import Kernel
 from salton.jit.levels import chosen_level
 
 _METH_FASTCALL = 0x80
-# Places in the table of NumPy's C API, which its ABI fixes.
+# Places in the table of NumPy's C API, which are fixed within a major release.
 _NUMPY_FUNCTIONS = {"PyArray_DescrFromType": 45, "PyArray_GetPtr": 160, "PyArray_Empty": 184}
 
 
@@ -71,4 +73,7 @@ def link(entry: Kernel, code: bytes) -> Callable[..., Any]:
 
 
 def load(entry: Kernel) -> Callable[..., Any]:
+    # Threads share a stemmer, and kernels borrow objects from dicts that threads share.
+    if not getattr(sys, "_is_gil_enabled", lambda: True)():
+        raise SaltonError("Salton needs the GIL: start this Python with PYTHON_GIL=1")
     return link(entry, store.object_code(entry, chosen_level()))

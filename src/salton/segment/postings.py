@@ -29,7 +29,7 @@ from salton.jit.arrays import lower_bound
 from salton.jit.bits import LANES, LINE_WORDS, at_least, count_bits, count_line, lowest_bit
 from salton.jit.compiler import inline, kernel
 from salton.jit.spans import I64, U32, address_of, span_at
-from salton.segment.frequencies import word_ranks_size
+from salton.segment.frequencies import WINDOW_BITS, word_ranks_size
 from salton.segment.handle import (
     LINE_BITS,
     Handle,
@@ -40,7 +40,6 @@ from salton.segment.handle import (
     read_number,
 )
 
-_WINDOW_BITS = 16
 _FREQUENT_SHARE = 64
 _CLUSTERS_PER_DOCUMENT_FOR_BYTE_ROW = 4
 _CLUSTERS_PER_DOCUMENT_FOR_BIT_ROW = 16
@@ -65,7 +64,7 @@ class TermRecord(NamedTuple):
 
 @inline
 def _windows(documents: int) -> int:
-    return clusters_of(documents, _WINDOW_BITS)
+    return clusters_of(documents, WINDOW_BITS)
 
 
 @kernel
@@ -144,7 +143,7 @@ def write_documents(base: int, record: TermRecord, postings: U32, documents: int
         halves = span_at(base + record.numbers, len(postings), np.uint16)
         for index in range(len(postings)):
             halves[index] = postings[index]
-            ends[postings[index] >> _WINDOW_BITS] = index + 1
+            ends[postings[index] >> WINDOW_BITS] = index + 1
         for window in range(1, len(ends)):
             ends[window] = max(ends[window], ends[window - 1])
     else:
@@ -214,7 +213,7 @@ def listed_documents(segment: Handle, record: TermRecord, arena: I64) -> U32:
         start = 0
         for window in range(len(ends)):
             for index in range(start, ends[window]):
-                listed[index] = window << _WINDOW_BITS | halves[index]
+                listed[index] = window << WINDOW_BITS | halves[index]
             start = ends[window]
     else:
         numbers = span_at(segment.address + record.numbers, record.size, np.uint32)
@@ -271,7 +270,7 @@ def rank_of(segment: Handle, record: TermRecord, document: int) -> int:
         return postings_before(bitmap, line_ranks, document) if bit_at(bitmap, document) else -1
     if record.window_ends:
         ends = span_at(base + record.window_ends, _windows(documents), np.uint32)
-        window, half = document >> _WINDOW_BITS, document & (1 << _WINDOW_BITS) - 1
+        window, half = document >> WINDOW_BITS, document & (1 << WINDOW_BITS) - 1
         halves = span_at(base + record.numbers, ends[window], np.uint16)
         posting = lower_bound(halves, ends[window - 1] if window else 0, half)
         return posting if posting < len(halves) and halves[posting] == half else -1
