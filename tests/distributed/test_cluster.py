@@ -150,8 +150,7 @@ def test_the_command_line(client, tmp_path, capsys):
     assert json.loads(run("info", sharded, "--format", "json"))["documents"] == 12
     assert "shard-0002" in run("info", sharded)
     assert "sound" in run("check", sharded, *cluster)
-    assert "already holds shards" in run("index", sharded, files, *cluster, status=1)
-    assert "12 replaced" in run("index", sharded, files)
+    assert "12 unchanged" in run("index", sharded, files, "--shards", 3, *cluster)
     assert "has no shards" in run("count", single, "tea", *cluster, status=1)
     assert "^" in run("count", sharded, "tea AND", *cluster, status=1)
 
