@@ -169,3 +169,8 @@ def test_results_know_their_own_hits():
         assert [results.index(hit) for hit in results] == [0, 1]
         assert len({*results, results[0]}) == 2
         assert index.search("milk")[0] not in results
+
+
+def test_sorting_the_nearest_of_an_index_without_documents():
+    with salton.Index.temporary(fields={"v": "vector", "price": "number"}) as index:
+        assert index.nearest([1, 0], sort="price").ids == []

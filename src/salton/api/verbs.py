@@ -20,7 +20,7 @@ from salton.api.request import (
 )
 from salton.errors import QueryError
 from salton.query.checks import whole_number
-from salton.query.tree import Query
+from salton.query.tree import Or, Query
 from salton.schema.fields import ID
 
 if TYPE_CHECKING:
@@ -124,7 +124,7 @@ class Verbs:
         searcher, request = self._searcher(), new_request("nearest", vector, k, options)
         if request.sort:
             closest = searcher.answer(replace(request, sort=None)).ids
-            request = replace(request, where={ID: closest})
+            request = replace(request, where={ID: closest} if closest else Or(()))
         results = searcher.answer(request)
         if searcher.log:
             from salton.search.vector.space import query_vector, vector_field
