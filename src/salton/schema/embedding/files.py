@@ -21,6 +21,7 @@ _SETTINGS = (
     "sentence_bert_config.json",
     "config_sentence_transformers.json",
     "1_Pooling/config.json",
+    "2_Dense/config.json",
 )
 # A longer window blurs what a text says, and costs more for each token.
 _WIDEST_WINDOW = 256
@@ -32,7 +33,10 @@ _FAMILIES = {
     r"\bbge-": ("", "", "first"),
     r"nomic-embed-text": ("search_query: ", "search_document: ", "mean"),
 }
-_POOLINGS = {"pooling_mode_cls_token": "first", "pooling_mode_lasttoken": "last"}
+# Sentence Transformers' modes, in its present form and in its older one.
+_POOLINGS = {"cls": "first", "cls_token": "first", "lasttoken": "last"} | dict.fromkeys(
+    ("mean", "mean_tokens", "mean_sqrt_len_tokens"), "mean"
+)
 # Where this process was given each model, by digest. A read-only index cannot record a move.
 _SEEN_FOLDERS: dict[str, Path] = {}
 
@@ -87,16 +91,30 @@ def _settings(folder: Path) -> dict[str, Any]:
     return settings
 
 
+def _pooling(settings: dict[str, Any], usual: str, has_prefix: bool) -> str:
+    """Empty if it is none that Salton can do, so that the ONNX file has to."""
+    flagged = [key for key, is_on in settings.items() if is_on and key.startswith("pooling_mode_")]
+    modes = settings.get("pooling_mode") or [key.removeprefix("pooling_mode_") for key in flagged]
+    modes = modes if isinstance(modes, list) else [modes]
+    pooling = _POOLINGS.get("+".join(map(str, modes)), "") if modes else usual
+    skips_prefix = has_prefix and pooling != "last" and settings.get("include_prompt") is False
+    return "" if skips_prefix or "out_features" in settings else pooling
+
+
 def _asked_for(name: str, settings: dict[str, Any]) -> dict[str, Any]:
     names = Path(name).name.lower(), str(settings.get("_name_or_path")).lower()
     known = (row for family, row in _FAMILIES.items() if any(re.search(family, n) for n in names))
     query, document, pooling = next(known, ("", "", "mean"))
     prompts = settings.get("prompts") or {}
+    default = settings.get("default_prompt_name")
+    query = next(filter(None, map(prompts.get, ("query", default))), query)
+    for_documents = map(prompts.get, ("document", "passage", "corpus", default))
+    document = next(filter(None, for_documents), document)
     limits = ("max_seq_length", "model_max_length", "max_position_embeddings")
     return {
-        "query_prefix": prompts.get("query") or query,
-        "document_prefix": prompts.get("document") or prompts.get("passage") or document,
-        "pooling": next((way for key, way in _POOLINGS.items() if settings.get(key)), pooling),
+        "query_prefix": query,
+        "document_prefix": document,
+        "pooling": _pooling(settings, pooling, bool(query or document)),
         "window": int(min(settings.get(key) or _WIDEST_WINDOW for key in (*limits, ""))),
     }
 
@@ -152,6 +170,11 @@ def folder_of(record: Record) -> Path:
         "set HF_HOME to a copy of the cache where the index was built, or to a folder that can be "
         "written to; the model bm25 needs neither"
     )
-    with _hub(record.name, advice) as hub:  # A commit that is in the cache needs no network.
-        hub.hf_hub_download(record.name, record.file, revision=record.revision)
-        return Path(hub.hf_hub_download(record.name, TOKENIZER, revision=record.revision)).parent
+    name, revision = record.name, record.revision
+    with _hub(name, advice) as hub:  # A commit that is in the cache needs no network.
+        files = record.file, TOKENIZER
+        cached = [hub.try_to_load_from_cache(name, file, revision=revision) for file in files]
+        if not all(isinstance(path, str) for path in cached):
+            # The tokenizer comes last, so a download that was cut short goes on the next time.
+            hub.snapshot_download(name, revision=revision, allow_patterns=f"{record.file}*")
+        return Path(hub.hf_hub_download(name, TOKENIZER, revision=revision)).parent

@@ -148,6 +148,11 @@ class OnnxEmbedder(Embedder):
         self._inputs = [each.name for each in self._session.get_inputs()]
         outputs = [each.name for each in self._session.get_outputs()]
         self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
+        if not record.pooling and self._output != "sentence_embedding":
+            raise EmbeddingError(
+                f"the model {record.name} pools or projects its tokens in a way that its ONNX file "
+                "leaves out; give a function that runs it, or choose a pooling yourself"
+            )
         bare, marked = self._tokens("a"), self._tokens("a", marked=True)
         start = marked.index(bare[0])
         self._opening, self._closing = marked[:start], marked[start + len(bare) :]
@@ -173,11 +178,13 @@ class OnnxEmbedder(Embedder):
         return unit_mean(np.atleast_2d(states)[pooled])[0]
 
     def embed(self, texts: Sequence[str], prefix: str) -> list[Vectors]:
-        opening = self._opening + (self._tokens(prefix.rstrip()) if prefix else [])
-        if (room := self.record.window - len(opening) - len(self._closing)) < 1:
+        size = self.size_of(prefix.rstrip())
+        if (room := self.record.window - size - len(self._opening) - len(self._closing)) < 1:
             raise EmbeddingError("the model's window has no room for text after the prefix")
         windows, ends = [], []
-        for tokens in map(self._tokens, texts):
+        for text in texts:
+            whole = self._tokens(prefix + text)  # The prefix's space may belong to the next token.
+            opening, tokens = self._opening + whole[:size], whole[size:]
             starts = window_starts(len(tokens), room)
             windows += [opening + tokens[at : at + room] + self._closing for at in starts]
             ends.append(len(windows))
