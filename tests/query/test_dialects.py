@@ -104,6 +104,9 @@ PUBMED = {
     "therapy[sh:noexp]": lambda m: m.value("subheading", "therapy"),
     "clinical trial[pt]": lambda m: m.having("PT", m.below("Clinical Trial").__contains__),
     "clinical trial[pt:noexp]": lambda m: m.value("PT", "clinical trial"),
+    "middleagedaged[Filter]": lambda m: (
+        m.mesh("Middle Aged") | m.mesh("Aged") | m.mesh("Aged, 80 and over")
+    ),
     "preschoolchild[Filter]": lambda m: m.mesh("Child, Preschool"),
     "100001 100002 25903304": lambda m: m.records.keys() & {"100001", "100002", "25903304"},
     "insulin[nm]": lambda m: m.value("RN", r"\S+ \(insulin\)"),
