@@ -276,7 +276,15 @@ class Reference:
             case Near():
                 find = self.span_finder(leaf, field, fields)
                 return lambda value: kind in WORDY_KINDS and bool(find(places_of(value)))
-            case Words() | Wildcard() | Fuzzy() if kind == "descriptor" and fields:
+            case Words(text) if kind == "descriptor" and fields:
+                typed = leaf_words(leaf, whole=True)
+                rows = [named_letters(row) for row in readings(text)] + [
+                    typed[:at] + list(word) + typed[at + 1 :]
+                    for at, word in enumerate(typed)
+                    if word.isalpha() and max(len(word), len(typed)) <= 8
+                ]
+                return lambda value: named_letters(words_of(value)) in rows
+            case Wildcard() | Fuzzy() if kind == "descriptor" and fields:
                 fits = word_test(leaf, " ".join(leaf_words(leaf, whole=True)))
                 return lambda value: fits(" ".join(named_letters(words_of(value))))
             case Words() | Wildcard() | Fuzzy() if kind in WORDY_KINDS:

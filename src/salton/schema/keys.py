@@ -8,7 +8,7 @@ from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
 from typing import Any
 
-from salton.schema.analysis.extras import named_letters
+from salton.schema.analysis.extras import MOST_PARTS, named_letters, readings
 from salton.schema.analysis.words import split_words
 
 # Longer text is not kept twice. It gets a key that no UTF-8 can equal or follow, and a filter
@@ -118,6 +118,16 @@ def period(value: Any) -> tuple[int, int]:
 def heading(value: str, wildcards: bool = False) -> str:
     """A descriptor as queries name it: its folded words, with Greek letters by their names."""
     return " ".join(named_letters(split_words(value, wildcards)))
+
+
+def headings(text: str) -> list[str]:
+    """Those that typed words stand for. Any one of a few words may be initials: USA, U.S.A."""
+    rows = [named_letters(words) for words in readings(text)]
+    words = rows[0] if len(rows[0]) <= MOST_PARTS else []
+    for place, word in enumerate(words):
+        if 1 < len(word) <= MOST_PARTS and word.isalpha():
+            rows.append([*words[:place], *word, *words[place + 1 :]])
+    return [" ".join(row) for row in rows if row]
 
 
 def _moment(microseconds: int) -> datetime:

@@ -19,7 +19,7 @@ from salton.query.walk import check_depth
 from salton.schema.analysis.extras import named_letters, readings, spaced_tokens
 from salton.schema.analysis.words import wildcard_words
 from salton.schema.fields import HEADINGS, STEMS, VALUES, WORDS, KnownField
-from salton.schema.keys import LONGEST_TEXT_KEY, heading
+from salton.schema.keys import LONGEST_TEXT_KEY, heading, headings
 from salton.schema.values import native
 from salton.search.boolean.leaves import Leaves, misfit
 from salton.search.boolean.plan import AllOf, AnyOf, Check, Node, NoneOf, Plan
@@ -293,6 +293,8 @@ class Planner:
 
     def _whole(self, query: Words | Wildcard | Fuzzy, field: KnownField) -> Node:
         if field.traits.has_headings:
+            if type(query) is Words and (keys := headings(query.text)):
+                return AnyOf([self._word(query, field.tag(HEADINGS), key) for key in keys])
             wanted = heading(query.text, wildcards=type(query) is Wildcard)
             return self._word(query, field.tag(HEADINGS), wanted or self._readings(query)[0][0])
         if type(query) is Words:

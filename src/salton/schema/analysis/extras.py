@@ -26,7 +26,7 @@ _FALSE_FRIENDS = frozenset(["ill", "well", "hell", "shell", "id", "wed", "shed",
 _ELIDED = frozenset(["c", "d", "j", "l", "m", "n", "s", "t", "qu"])
 _LONGEST_INITIALS = 2
 # A longer run is no word that anybody types, and its extra is stored once for each of its parts.
-_MOST_PARTS = 8
+MOST_PARTS = 8
 
 _HANGUL = r"\u1100-\u11ff\uac00-\ud7a3"
 _is_korean = re.compile(f"[{_HANGUL}]").match
@@ -78,7 +78,7 @@ def _runs(
     first = 0
     for end in range(1, len(words) + 1):
         if end == len(words) or not joins(text, words[end - 1], words[end]):
-            if 1 < end - first <= _MOST_PARTS:
+            if 1 < end - first <= MOST_PARTS:
                 yield first, end
             first = end
 

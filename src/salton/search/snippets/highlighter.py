@@ -16,7 +16,7 @@ from salton.schema.analysis.analyzer import Analyzer
 from salton.schema.analysis.extras import may_have_extras, named_letters, readings, spaced_tokens
 from salton.schema.analysis.words import split_words, wildcard_words
 from salton.schema.fields import KnownField
-from salton.schema.keys import heading
+from salton.schema.keys import heading, headings
 from salton.schema.values import texts_in, texts_of
 from salton.search.snippets.finder import Finder, Occurrence, Slot, fills
 from salton.search.snippets.intervals import Either, Phrase, Places, matched_spans, phrases_in
@@ -178,6 +178,8 @@ def _wanted(
     elif isinstance(query, Slot) and aimed and not negated:
         if type(query) is Wildcard:
             query = Wildcard(query.text.replace(ONE, "?"))
+        if named and whole and type(query) is Words:
+            return [_Heading(Words(key)) for key in headings(query.text)]
         if named and whole:
             return [_Heading(replace(query, text=heading(query.text, type(query) is Wildcard)))]
         return [Phrase(slots) for slots in _slots(query) if slots]
