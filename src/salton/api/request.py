@@ -34,6 +34,7 @@ from salton.query.checks import real_number, switch, whole_number
 from salton.query.filters import Where
 from salton.query.weights import NamedWeights, read_weights
 from salton.schema.bm25 import DEFAULT_B, DEFAULT_K1
+from salton.search.find import FindSwitches
 
 if TYPE_CHECKING:
     from salton.models import Model
@@ -230,17 +231,9 @@ class ScoreOptions(SelectOptions, total=False):
     b: float
 
 
-class FindOptions(ScoreOptions, total=False):
+class FindOptions(ScoreOptions, FindSwitches, total=False):
     """The options of `find`."""
 
-    typos: bool
-    prefix: bool
-    spacing: bool
-    parts: bool
-    drop: bool
-    operators: bool
-    titles: bool
-    closeness: bool
     thesaurus: bool
 
 

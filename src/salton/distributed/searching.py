@@ -7,7 +7,7 @@ from itertools import chain
 
 from msgspec.structs import replace
 
-from salton.api.finding import Findings, settled
+from salton.api.finding import Findings, relaxed_reading
 from salton.api.meaning import field_of, model_of, settle
 from salton.api.options import PLAIN_BM25
 from salton.api.request import DEFAULTS, Request
@@ -16,8 +16,8 @@ from salton.api.searcher import Searcher, check_batch, other_than
 from salton.distributed import actions
 from salton.distributed.actions import NotSharedError
 from salton.distributed.answers import ShardedAnswer
-from salton.distributed.catalogue import SharedCatalogue
 from salton.distributed.fields import with_terms
+from salton.distributed.finding import GlobalStatistics
 from salton.distributed.joining import joined
 from salton.distributed.lines import SharedLines
 from salton.distributed.meaning import AnswerByMeaning, SharedMeanings
@@ -69,10 +69,10 @@ class ClusterSearcher:
 
     def find(self, request: Request) -> Findings:
         with suppress(NotSharedError):
-            catalogue = SharedCatalogue(self._view, sent := self._for_shards(request))
-            reading = settled(request, self._schema, catalogue, self._words(request.where))
+            statistics = GlobalStatistics(self._view, sent := self._for_shards(request))
+            reading = relaxed_reading(request, self._schema, statistics, self._words(request.where))
             [results] = self._ranked(request, replace(sent, query=reading), [reading.stems])
-            return Findings(results._answer, self.snapshot, reading, catalogue)
+            return Findings(results._answer, self.snapshot, reading, statistics)
         return self.whole.find(request)
 
     def answer_many(

@@ -29,13 +29,32 @@ _NEAR, _FAR = 4, 16
 CLOSEST = 99
 # Fewer bytes start too many words for their places to mean much.
 SHORTEST_PLACED_PREFIX = 3
+# The occurrences in so many documents fit the usual arena.
+_DOCUMENTS_AT_ONCE = 2**15
+
+
+@kernel
+def _sort_around(found: I64, start: int, end: int, arena: I64) -> None:
+    """Sort occurrences, of which those from `start` to `end` are in order already."""
+    mark, left = arena[0], end - start
+    others = take(arena, len(found) - left, np.int64)
+    for index in range(len(others)):
+        others[index] = found[index if index < start else index + left]
+    sort(others, arena)
+    for index in range(left if start else 0):
+        found[index] = found[start + index]
+    for index in range(len(others) - 1, -1, -1):
+        while left and found[left - 1] > others[index]:
+            found[left + index], left = found[left - 1], left - 1
+        found[left + index] = others[index]
+    arena[0] = mark
 
 
 @kernel
 def _occurrences(
     segment: Handle, ways: Ways, word: int, trie: Trie, documents: U32, arena: I64
 ) -> I64:
-    found, lists = take(arena, 0, np.int64), 0
+    found, longest = take(arena, 0, np.int64), (0, 0)
     for way in range(len(ways.asked.codes)):
         flags, key = flags_for(ways, way, 1 << word), key_of_way(ways, way)
         flags &= WORD | FORM | OTHER_WORD | PREFIX * (len(key) >= SHORTEST_PLACED_PREFIX)
@@ -44,9 +63,9 @@ def _occurrences(
             for term in range(first, end):
                 before = len(found)
                 found = add_occurrences(segment, term, documents, found, arena)
-                lists += len(found) > before
-    if lists > 1:
-        sort(found, arena)
+                if len(found) - before > longest[1] - longest[0]:
+                    longest = before, len(found)
+    _sort_around(found, longest[0], longest[1], arena)
     return found
 
 
@@ -84,8 +103,7 @@ def _pairs(kept: int, required: int, arena: I64) -> I64:
 
 
 @kernel
-def add_closeness(segment: Handle, ways: Ways, documents: U32, grades: U32, arena: I64) -> None:
-    """Add up to CLOSEST: the share of the points that the pairs get, each in its best field."""
+def _add_to_some(segment: Handle, ways: Ways, documents: U32, grades: U32, arena: I64) -> None:
     mark, required = arena[0], ways.asked.required
     pairs, count = _pairs(ways.asked.kept, required, arena), len(documents)
     points, lists = take(arena, count * (len(pairs) >> 1), np.uint8), take(arena, 2 * 64, np.int64)
@@ -114,3 +132,11 @@ def add_closeness(segment: Handle, ways: Ways, documents: U32, grades: U32, aren
             total += points[pair * count + index]
         grades[index] += CLOSEST * total // (_AS_TYPED * (len(pairs) >> 1))
     arena[0] = mark
+
+
+@kernel
+def add_closeness(segment: Handle, ways: Ways, documents: U32, grades: U32, arena: I64) -> None:
+    """Add up to CLOSEST: the share of the points that the pairs get, each in its best field."""
+    for start in range(0, len(documents), _DOCUMENTS_AT_ONCE):
+        end = min(start + _DOCUMENTS_AT_ONCE, len(documents))
+        _add_to_some(segment, ways, documents[start:end], grades[start:end], arena)

@@ -26,6 +26,7 @@ from salton.search.find.marking import (
     part_of,
     size_of,
 )
+from salton.search.find.occurrences import listed_bits
 from salton.search.find.titles import SIZE_MASK, letter_sum, titles_in
 from salton.search.find.ways import (
     PREFIX,
@@ -51,9 +52,7 @@ from salton.segment.numbering import (
     segment_of,
 )
 from salton.segment.postings import (
-    LISTING_SLACK,
     bit_at,
-    list_bits,
     listed_documents,
     open_term,
     set_bit,
@@ -125,16 +124,6 @@ def find_all(arena: I64, segments: Records[Handle], asked: Asked, allowed: I64, 
     """Fill the bitmap `hits`. Returns their number."""
     reset(arena)
     return _find(segments, open_ways(asked, arena), STEM | VARIANTS, allowed, hits, arena)
-
-
-@kernel
-def _listed_bits(bits: I64, size: int, arena: I64) -> U32:
-    listed, count = take(arena, size + LISTING_SLACK, np.uint32), 0
-    spend(arena, size)
-    for word in range(len(bits)):
-        if bits[word]:
-            count = list_bits(bits[word], word << 6, listed, count)
-    return listed[:count]
 
 
 @kernel
@@ -234,7 +223,7 @@ def _grade(
     segments: Records[Handle], ways: Ways, hits: I64, size: int, as_typed: int, k: int, arena: I64
 ) -> _Graded:
     asked = ways.asked
-    graded = _Graded(_listed_bits(hits, size, arena), take(arena, size, np.uint32))
+    graded = _Graded(listed_bits(hits, size, arena), take(arena, size, np.uint32))
     fill(graded.grades, PER_WORD_AS_TYPED * count_bits(asked.required) * (as_typed == size))
     own, mark = take(arena, size, np.uint32), arena[0]
     for part in range(_BY_WORDS + (as_typed == size), _BY_CLOSENESS + 1):

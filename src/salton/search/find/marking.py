@@ -8,7 +8,7 @@ from salton.jit.bits import count_bits
 from salton.jit.compiler import inline, kernel, noinline
 from salton.jit.spans import I64, U8, U32, address_of
 from salton.schema.fields import STEMS
-from salton.search.find.occurrences import in_a_row, partings, with_all
+from salton.search.find.occurrences import in_a_row, splits, with_all
 from salton.search.find.titles import titles_in
 from salton.search.find.tries import Trie, trie_in
 from salton.search.find.ways import (
@@ -32,7 +32,7 @@ from salton.segment.handle import Handle
 from salton.segment.lexicon import MISSING, find_term, key_of
 from salton.segment.numbering import local_of, reference
 from salton.segment.parts import identifier_of, word_in
-from salton.segment.postings import bitmap_at, listed_documents, open_term, set_bit
+from salton.segment.postings import allowed_part, bitmap_at, listed_documents, open_term, set_bit
 
 _STEMS = STEM | OTHER_STEM
 
@@ -53,22 +53,14 @@ def empty_set(segment: Handle, arena: I64) -> I64:
 @kernel
 def copy_allowed(segment: Handle, allowed: I64, bits: I64) -> None:
     """Fill `bits` with the segment's allowed documents. An empty `allowed` means all live ones."""
-    if len(allowed) or segment.live:
-        own = part_of(segment, allowed) if len(allowed) else bitmap_at(segment.live, 64 * len(bits))
+    own = allowed_part(segment, allowed)
+    if len(own):
         for word in range(len(bits)):
             bits[word] = own[word]
     else:
         fill(bits, -1)
         for word in range(segment.documents >> 6, len(bits)):
             bits[word] = (1 << max(segment.documents - 64 * word, 0)) - 1
-
-
-@kernel
-def visible(segment: Handle, wall: I64, arena: I64) -> I64:
-    """The segment's live documents in the wall. It is empty if those are all."""
-    if len(wall):
-        return part_of(segment, wall)
-    return bitmap_at(segment.live, segment.documents if segment.live else 0)
 
 
 @kernel
@@ -123,7 +115,7 @@ def _mark_in_field(
         if own and not own & CACHED:
             first, end = word_terms(segment, trie, key, own)
             add_terms(segment, first, end, bits, arena)
-    rows = partings(segment, trie, key, flags, arena)
+    rows = splits(segment, trie, key, flags, within, arena)
     rows_end = arena[0]
     for start in range(0, len(rows), MOST_PARTS):
         _add_documents(bits, in_a_row(segment, rows[start : start + MOST_PARTS], within, arena))
@@ -158,7 +150,7 @@ def mark_word(
     for way in range(len(ways.asked.codes) if len(left) else 0):
         flags, key = flags_for(ways, way, 1 << word) & wanted & ~_STEMS, key_of_way(ways, way)
         if flags & CACHED:
-            add(bits, part_of(segment, ways.asked.begun))
+            add(bits, part_of(segment, ways.asked.prefixed))
         elif flags & PART:
             first, end = part_runs(segment, key, flags, arena)
             for run in range(first, end):
@@ -204,7 +196,7 @@ def mark_in_title(
     for way in range(len(asked.codes) if len(within) else 0):
         flags, key = flags_for(ways, way, 1 << word), key_of_way(ways, way)
         if flags & CACHED:
-            add(bits, part_of(segment, asked.begun[len(asked.begun) >> 1 :]))
+            add(bits, part_of(segment, asked.prefixed[len(asked.prefixed) >> 1 :]))
         elif flags & PART:
             _mark_title_parts(segment, asked.title_tag, key, flags, within, bits, arena)
         if flags & ~(_STEMS | FORM | PART):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from salton.jit.arena import ArenaFullError, spend, take, unused
-from salton.jit.arrays import fill, lower_bound
+from salton.jit.arrays import fill
 from salton.jit.compiler import inline, kernel, noinline
 from salton.jit.spans import I64, U8, U32, address_of, span_at
 from salton.search.find.tries import Trie, terms_after, words_at_start
@@ -16,6 +16,7 @@ from salton.search.find.ways import (
     is_digit,
 )
 from salton.segment.handle import Handle
+from salton.segment.intersection import find_pairs, find_places, new_pairs
 from salton.segment.lexicon import MISSING
 from salton.segment.numbering import local_of, reference
 from salton.segment.positions import DOCUMENT_SHIFT, read_positions
@@ -27,18 +28,9 @@ from salton.segment.postings import (
     list_bits,
     listed_documents,
     open_term,
-    rank_of,
-    seek,
 )
 
 _LOOKUP_WORK = 32
-# Reading a list through beats searching it, up to so many postings for each document.
-_POSTINGS_PER_SEARCH = 32
-
-
-@inline
-def _is_worth_listing(record: TermRecord, documents: int) -> bool:
-    return not record.bitmap and record.size < _POSTINGS_PER_SEARCH * documents
 
 
 @noinline
@@ -47,31 +39,16 @@ def add_occurrences(segment: Handle, term: int, documents: U32, found: I64, aren
 
     `found` must be the last thing that was taken from the arena, and is so again afterwards.
     """
-    mark, record, count = arena[0], open_term(segment, term), 0
-    most = min(record.size, len(documents))
-    spend(arena, _LOOKUP_WORK * (most + 1))
-    postings, marks = take(arena, most + 1, np.uint32), take(arena, most + 1, np.int64)
-    if record.size < len(documents):
-        listed, index = listed_documents(segment, record, arena), 0
-        for posting in range(len(listed)):
-            index = lower_bound(documents, index, listed[posting])
-            postings[count], marks[count] = posting, index << DOCUMENT_SHIFT
-            count += index < len(documents) and documents[index] == listed[posting]
-    elif _is_worth_listing(record, len(documents)):
-        listed, posting = listed_documents(segment, record, arena), 0
-        for index in range(len(documents)):
-            posting = seek(listed, posting, documents[index])
-            postings[count], marks[count] = posting, index << DOCUMENT_SHIFT
-            count += posting < len(listed) and documents[index] == listed[posting]
-    else:
-        for index in range(len(documents)):
-            posting = rank_of(segment, record, documents[index])
-            postings[count], marks[count] = posting, index << DOCUMENT_SHIFT
-            count += posting >= 0
+    mark, record, pairs = arena[0], open_term(segment, term), new_pairs(len(documents), arena)
+    count = find_pairs(segment, record, documents, pairs, arena)
+    spend(arena, _LOOKUP_WORK * (count + 1))
     if not count:
         arena[0] = mark
         return found
-    count = read_positions(segment, record, postings[:count], marks, unused(arena))
+    marks = take(arena, count, np.int64)
+    for index in range(count):
+        marks[index] = pairs.places[index] << DOCUMENT_SHIFT
+    count = read_positions(segment, record, pairs.postings[:count], marks, unused(arena))
     more = take(arena, count, np.int64)
     arena[0] = address_of(found) - address_of(arena)
     grown = take(arena, len(found) + count, np.int64)
@@ -80,15 +57,13 @@ def add_occurrences(segment: Handle, term: int, documents: U32, found: I64, aren
     return grown
 
 
-@noinline
-def partings(segment: Handle, trie: Trie, key: U8, flags: int, arena: I64) -> I64:
+@kernel
+def _all_splits(segment: Handle, trie: Trie, key: U8, flags: int, arena: I64) -> I64:
     """Rows of MOST_PARTS terms, or fewer and then MISSING, whose words together spell the key.
 
     A number is never cut.
     """
-    most = MOST_PARTS if flags & IN_SEVERAL else 2 if flags & IN_TWO else 0
-    if not most:
-        return span_at(0, 0, np.int64)
+    most = MOST_PARTS if flags & IN_SEVERAL else 2
     # The words that start at a place are looked up once: `starts` says where they are in `words`.
     starts = take(arena, 2 * len(key), np.int64)
     words, filled = take(arena, len(key) * (len(key) + 1), np.int64), 0
@@ -131,20 +106,10 @@ def partings(segment: Handle, trie: Trie, key: U8, flags: int, arena: I64) -> I6
 @kernel
 def _having(segment: Handle, record: TermRecord, documents: U32, arena: I64) -> U32:
     """Keep those of the ascending documents that have the term."""
-    mark, count = arena[0], 0
-    if record.bitmap:
-        bitmap = bitmap_at(segment.address + record.bitmap, segment.documents)
-        return _within(bitmap, documents)
-    if _is_worth_listing(record, len(documents)):
-        listed, posting = listed_documents(segment, record, arena), 0
-        for index in range(len(documents)):
-            document = documents[count] = documents[index]
-            posting = seek(listed, posting, document)
-            count += posting < len(listed) and listed[posting] == document
-    else:
-        for index in range(len(documents)):
-            document = documents[count] = documents[index]
-            count += rank_of(segment, record, document) >= 0
+    mark, pairs = arena[0], new_pairs(len(documents), arena)
+    count = find_places(segment, record, documents, pairs, arena)
+    for index in range(count):
+        documents[index] = documents[pairs.places[index]]
     arena[0] = mark
     return documents[:count]
 
@@ -159,20 +124,25 @@ def _within(bits: I64, documents: U32) -> U32:
 
 
 @kernel
+def listed_bits(bits: I64, size: int, arena: I64) -> U32:
+    listed, count = take(arena, size + LISTING_SLACK, np.uint32), 0
+    spend(arena, size)
+    for word in range(len(bits)):
+        if bits[word]:
+            count = list_bits(bits[word], word << 6, listed, count)
+    return listed[:count]
+
+
+@kernel
 def _in_all_bitmaps(segment: Handle, terms: I64, most: int, within: I64, arena: I64) -> U32:
-    documents = take(arena, most + LISTING_SLACK, np.uint32)
-    mark, bits, count = arena[0], take(arena, len(within), np.int64), 0
-    spend(arena, len(within) * len(terms) + most)
+    bits = take(arena, len(within), np.int64)
+    spend(arena, len(within) * len(terms))
     for place in range(len(terms)):
         bitmap = open_term(segment, terms[place]).bitmap
         own = bitmap_at(segment.address + bitmap, segment.documents)
         for word in range(len(bits)):
             bits[word] = own[word] & (bits[word] if place else within[word])
-    for word in range(len(bits)):
-        if bits[word]:
-            count = list_bits(bits[word], word << 6, documents, count)
-    arena[0] = mark
-    return documents[:count]
+    return listed_bits(bits, most, arena)
 
 
 @noinline
@@ -200,7 +170,7 @@ def with_all(segment: Handle, terms: I64, within: I64, arena: I64) -> U32:
 
 @noinline
 def in_a_row(segment: Handle, terms: I64, within: I64, arena: I64) -> U32:
-    """The documents of `within` in which the words of a row of `partings` follow each other."""
+    """The documents of `within` in which the words of a row of `splits` follow each other."""
     documents = with_all(segment, terms, within, arena)
     if not len(documents):
         return documents
@@ -222,3 +192,45 @@ def in_a_row(segment: Handle, terms: I64, within: I64, arena: I64) -> U32:
             documents[count] = documents[previous]
             count += 1
     return documents[:count]
+
+
+@inline
+def _head_of(row: I64) -> I64:
+    """All its terms but the last."""
+    last = MOST_PARTS - 1
+    while row[last] == MISSING:
+        last -= 1
+    return row[:last]
+
+
+@inline
+def _are_equal(left: I64, right: I64) -> bool:
+    equal = len(left) == len(right)
+    for place in range(len(left) if equal else 0):
+        equal &= left[place] == right[place]
+    return equal
+
+
+@noinline
+def splits(segment: Handle, trie: Trie, key: U8, flags: int, within: I64, arena: I64) -> I64:
+    """The `_all_splits` that a document of `within` may have.
+
+    An unfinished last word makes thousands of rows with one head, which seldom occurs at all.
+    """
+    if not flags & (IN_TWO | IN_SEVERAL):
+        return span_at(0, 0, np.int64)
+    rows = _all_splits(segment, trie, key, flags, arena)
+    mark, size, start = arena[0], 0, 0
+    while start < len(rows):
+        head, end = _head_of(rows[start:]), start + MOST_PARTS
+        while end < len(rows) and _are_equal(head, _head_of(rows[end:])):
+            end += MOST_PARTS
+        if (
+            end == start + MOST_PARTS
+            or len(head) == 1
+            or len(in_a_row(segment, head, within, arena))
+        ):
+            for place in range(start, end):
+                rows[size], size = rows[place], size + 1
+        start, arena[0] = end, mark
+    return rows[:size]

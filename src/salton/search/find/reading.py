@@ -7,22 +7,22 @@ from unicodedata import category
 from msgspec import Struct
 
 from salton import limits
+from salton.query.lexer import QUOTES
 from salton.schema.analysis.analyzer import Analyzer
 from salton.schema.analysis.extras import APOSTROPHES, named_letters
 from salton.schema.analysis.folding import unmarked
 from salton.schema.analysis.queries import query_tokens
 from salton.schema.analysis.words import is_unspaced, split_words, tokens
-from salton.search.find import ways
+from salton.search.find import FindSwitches, ways
 from salton.search.find.ways import FLAG_BITS, MOST_PARTS
 from salton.search.spellings import Spellings, stems_by_word
 
-_QUOTES = '"“”„«»＂'
 # A quote or a minus only counts before a word, so 27" and -5 are text. The end closes a quote.
 _OPERATOR = re.compile(
-    rf"(?<![^\s(])(?:(?P<not>[-−])?[{_QUOTES}](?P<quoted>[^{_QUOTES}]*)[{_QUOTES}]?"
+    rf"(?<![^\s(])(?:(?P<not>[-−])?[{QUOTES}](?P<quoted>[^{QUOTES}]*)[{QUOTES}]?"
     r"|[-−](?P<excluded>[^\W\d_]\S*))"
 )
-_may_have_operators = re.compile(rf"[{_QUOTES}]|(?<![^\s(])[-−]").search
+_may_have_operators = re.compile(rf"[{QUOTES}]|(?<![^\s(])[-−]").search
 # Words that signs tie together. With two numbers among them they are one number, as an ISBN is.
 _TIED = re.compile(r"(?<![^\W_])[^\W_]++(?:[-‐‑–/.:_][^\W_]++)+")
 _has_tied_digit = re.compile(r"[0-9][-‐‑–/.:_]").search
@@ -32,19 +32,6 @@ _LONG_NUMBER = 8
 LONGEST_VARIED = 64
 # The documents of a prefix of up to so many bytes are remembered.
 _SHORT_PREFIX = 2
-
-
-class Leeway(NamedTuple):
-    """The options of `find` that say what is forgiven, and what ranks."""
-
-    typos: bool
-    prefix: bool
-    spacing: bool
-    parts: bool
-    drop: bool
-    operators: bool
-    titles: bool
-    closeness: bool
 
 
 class Phrase(NamedTuple):
@@ -72,7 +59,7 @@ class Reading(Struct):
     stems: dict[str, float] = {}  # What BM25 ranks by.
     excluded_stems: tuple[str, ...] = ()
     spelled: dict[str, str] = {}  # For each OTHER_STEM, a word that has it.
-    begun: str = ""  # The key of the CACHED way.
+    short_prefix: str = ""  # The key of the CACHED way.
 
     def add(self, key: str, words: int, flags: int) -> None:
         self.keys.append(key)
@@ -107,13 +94,13 @@ def _is_being_typed(text: str) -> bool:
     return text[-1:].isalnum() or (bool(text) and category(text[-1]).startswith("M"))
 
 
-def _split(text: str, analyzer: Analyzer, leeway: Leeway) -> Reading:
+def _split(text: str, analyzer: Analyzer, switches: FindSwitches) -> Reading:
     """The words and operators, without ways."""
     reading, done = Reading([], 0), 0
     if len(text) > limits.FIND_CHARACTERS:
         end = text.rfind(" ", 0, limits.FIND_CHARACTERS) + 1 or limits.FIND_CHARACTERS
         text, reading.unread = f"{text[:end]} ", tuple(split_words(text[end:], written=True))
-    has_operators = leeway.operators and _may_have_operators(text)
+    has_operators = switches["operators"] and _may_have_operators(text)
     for found in _OPERATOR.finditer(text) if has_operators else ():
         _add_words(reading, text[done : found.start()], analyzer)
         done, quoted = found.end(), found["quoted"]
@@ -124,11 +111,13 @@ def _split(text: str, analyzer: Analyzer, leeway: Leeway) -> Reading:
         elif found["excluded"] or found["not"]:
             reading.excluded_phrases += (part,)
         else:
-            is_open = leeway.prefix and found.end("quoted") == len(text) and _is_being_typed(part)
+            is_open = (
+                switches["prefix"] and found.end("quoted") == len(text) and _is_being_typed(part)
+            )
             reading.phrases += (Phrase(part, is_open),)
             reading.quoted |= _add_words(reading, part, analyzer)
             reading.unfinished = is_open << len(reading.words) - 1
-    if _add_words(reading, text[done:], analyzer) and leeway.prefix and _is_being_typed(text):
+    if _add_words(reading, text[done:], analyzer) and switches["prefix"] and _is_being_typed(text):
         reading.unfinished = 1 << len(reading.words) - 1
     reading.required |= reading.quoted
     reading.required = reading.required or (1 << len(reading.words)) - 1
@@ -191,25 +180,25 @@ def _joined_runs(reading: Reading, folded: list[str], varied: int) -> list[tuple
     return runs
 
 
-def read(text: str, analyzer: Analyzer, leeway: Leeway, index: Spellings) -> Reading:
+def read(text: str, analyzer: Analyzer, switches: FindSwitches, index: Spellings) -> Reading:
     """With every way that needs no look at the index's words."""
-    reading = _split(text, analyzer, leeway)
+    reading = _split(text, analyzer, switches)
     words, is_ascii = reading.words, text.isascii()
     folded = words if is_ascii else list(map(unmarked, words))
     varied = (1 << len(words)) - 1 & ~reading.quoted
     if not is_ascii or len(text) > LONGEST_VARIED:
         for at, word in enumerate(folded):
             varied &= ~((len(word) > LONGEST_VARIED or is_unspaced(word)) << at)
-    runs = _joined_runs(reading, folded, varied) if leeway.spacing else []
+    runs = _joined_runs(reading, folded, varied) if switches["spacing"] else []
     stems = analyzer.stems(words + [joined for joined, _ in runs])
     if not is_ascii:
         _pair_up(text, reading, stems)
     if reading.unfinished and (len(folded[-1]) > LONGEST_VARIED or is_unspaced(folded[-1])):
         reading.unfinished = 0
     for at, word in enumerate(folded):
-        _add_ways(reading, word, stems[at], 1 << at, leeway if varied >> at & 1 else None)
+        _add_ways(reading, word, stems[at], 1 << at, switches if varied >> at & 1 else None)
     for (joined, members), stem in zip(runs, stems[len(words) :], strict=True):
-        _add_joined(reading, joined if is_ascii else unmarked(joined), stem, members, leeway)
+        _add_joined(reading, joined if is_ascii else unmarked(joined), stem, members, switches)
     if reading.excluded:
         reading.excluded_stems = tuple(analyzer.stems(list(reading.excluded)))
     if analyzer.reads_accents:
@@ -217,21 +206,23 @@ def read(text: str, analyzer: Analyzer, leeway: Leeway, index: Spellings) -> Rea
     return reading
 
 
-def _add_ways(reading: Reading, word: str, stem: str, own: int, leeway: Leeway | None) -> None:
-    """Without `leeway`, the word has no variants but as a prefix."""
+def _add_ways(
+    reading: Reading, word: str, stem: str, own: int, switches: FindSwitches | None
+) -> None:
+    """Without `switches`, the word has no variants but as a prefix."""
     flags, spaced = ways.WORD, 0
     if own & reading.required:
         reading.stems[stem] = 1.0
-        if leeway and leeway.spacing:
+        if switches and switches["spacing"]:
             spaced = ways.IN_TWO if word.isalpha() else ways.IN_SEVERAL
-        if leeway and leeway.parts:
+        if switches and switches["parts"]:
             flags |= ways.PART | ways.LEADING * (len(word) > 1 or word.isdigit())
             if word[-1].isdigit() and not word.isdigit():
                 reading.add(word, own, ways.VERSION)
         if own & reading.unfinished:
             flags |= ways.PREFIX
             if len(word.encode()) <= _SHORT_PREFIX:
-                flags, reading.begun = flags | ways.CACHED, word
+                flags, reading.short_prefix = flags | ways.CACHED, word
         reading.add(f"{word}s", own, ways.FORM)
     if stem == word:
         reading.add(word, own, flags | spaced | ways.STEM)
@@ -241,8 +232,10 @@ def _add_ways(reading: Reading, word: str, stem: str, own: int, leeway: Leeway |
         reading.add(stem, own, ways.STEM | ways.FORM | spaced * (f"{stem}s" == word))
 
 
-def _add_joined(reading: Reading, joined: str, stem: str, words: int, leeway: Leeway) -> None:
-    flags = ways.PART * leeway.parts | ways.IN_SEVERAL * (not joined.isalpha())
+def _add_joined(
+    reading: Reading, joined: str, stem: str, words: int, switches: FindSwitches
+) -> None:
+    flags = ways.PART * switches["parts"] | ways.IN_SEVERAL * (not joined.isalpha())
     if words & reading.unfinished and words & -words & reading.required:
         flags |= ways.PREFIX
     if stem in reading.stems and stem not in reading.spelled:

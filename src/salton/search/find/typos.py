@@ -17,14 +17,13 @@ from salton.schema.fields import WORDS
 from salton.search.boolean.edits import characters_of
 from salton.search.boolean.expansion import Expansion, expanded_terms
 from salton.search.boolean.wordlists import commonest
-from salton.search.find.marking import visible
-from salton.search.find.surveying import filled
+from salton.search.find.counting import filled
 from salton.search.find.tries import Trie, ends_word, is_leaf, trie_in, tries_of
 from salton.segment.handle import Handle
 from salton.segment.lexicon import key_of
 from salton.segment.lookup import keys_at
 from salton.segment.numbering import local_of, reference, segment_of
-from salton.segment.postings import count_within
+from salton.segment.postings import allowed_part, count_within
 from salton.segment.reader import Bitmap, Snapshot
 
 _ROW = 3
@@ -161,7 +160,7 @@ def _similar(
     for number in range(len(segments)):
         reset(arena)
         segment = segments[number]
-        within = visible(segment, wall, arena)
+        within = allowed_part(segment, wall)
         for field in range(segment.default_count):
             trie = trie_in(segment, tries, field)
             found = _similar_terms(segment, trie, word, edits, by_start, arena)

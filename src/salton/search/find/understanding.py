@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from salton.query.tree import Or, Query, Wildcard, Words
 from salton.schema.analysis.folding import unmarked
 from salton.search.find import ways
-from salton.search.find.catalogue import Catalogue, OwnCatalogue, phrase_query
+from salton.search.find.matcher import Matcher, Statistics, phrase_query
 from salton.search.find.reading import Reading
 
 _SHOWN = 3
@@ -70,18 +70,18 @@ def _listed(words: list[str], conjunction: str) -> str:
     return f"{', '.join(others)} {conjunction} {last}" if others else last
 
 
-def understand(reading: Reading, catalogue: Catalogue) -> Understanding:
+def understand(reading: Reading, statistics: Statistics) -> Understanding:
     required, replaced = reading.required & ~reading.dropped, 0
     counts: dict[tuple[int, str], int] = {}
-    found = catalogue.ask(OwnCatalogue.with_phrases, reading) if reading.phrases else {}
+    found = statistics.ask(Matcher.with_phrases, reading) if reading.phrases else {}
     absent = [phrase.text for phrase, documents in found.items() if not documents]
     if required and not reading.unmatched & required:
-        as_typed = catalogue.ask(OwnCatalogue.as_typed, reading)
+        as_typed = statistics.ask(Matcher.as_typed, reading)
         replaced = sum(1 << number for number, hits in as_typed.items() if not hits) & required
-        completed = 0 if reading.begun else replaced & reading.unfinished
-        counts = catalogue.ask(OwnCatalogue.variants, reading, completed)
+        completed = 0 if reading.short_prefix else replaced & reading.unfinished
+        counts = statistics.ask(Matcher.variants, reading, completed)
         has_hits = counts or any(as_typed.values())
-        if not (has_hits or catalogue.ask(OwnCatalogue.presence, reading)["hits"]):
+        if not (has_hits or statistics.ask(Matcher.presence, reading)["hits"]):
             replaced = 0
     variants: dict[str, list[str]] = {}
     for words, text in sorted(counts, key=lambda key: (-counts[key], key[1], key[0])):

@@ -27,7 +27,7 @@ FORM = 4  # A word that probably has the same stem. It only serves to measure cl
 OTHER_STEM = 8  # The stem of a correction, or of joined words.
 OTHER_WORD = 16  # A correction, or joined words.
 PREFIX = 32  # The start of a word, or of a part of an identifier.
-CACHED = 64  # With PREFIX: its documents are in `Asked.begun`.
+CACHED = 64  # With PREFIX: its documents are in `Asked.prefixed`.
 LEADING = 128  # The letters before a word's first digits, or the reverse: python in python3.
 PART = 256  # Parts of an identifier: user in getUserById.
 IN_TWO = 512  # Two words in a row.
@@ -55,7 +55,7 @@ class Asked(NamedTuple):
     title_tag: int  # Of the title's words, or 0.
     titles: I64  # See titles.py.
     tries: I64  # See tries.py.
-    begun: I64  # See `begun_by` in catalogue.py.
+    prefixed: I64  # See `with_prefix` in matcher.py.
 
 
 class Ways(NamedTuple):

@@ -10,7 +10,7 @@ from salton.query.tree import Not, Words
 from salton.search.boolean.plan import NoneOf
 from salton.search.collect.sorting import only_these
 from salton.search.find import grading
-from salton.search.find.catalogue import phrase_query
+from salton.search.find.matcher import phrase_query
 from salton.search.find.selection import Finding, Grader
 from salton.search.find.understanding import Understanding
 from salton.search.planner import Planner
@@ -28,12 +28,12 @@ def count_typed(
     finding: Finding, understood: Understanding, counter: ClauseCounter
 ) -> tuple[Counted, list[str]]:
     """A clause for each word, phrase and exclusion, and notes on how they were read."""
-    reading, catalogue = finding.reading, finding.catalogue
+    reading, matcher = finding.reading, finding.matcher
     parts = []
     alone = replace(reading, phrases=(), excluded=(), excluded_phrases=())
     for number, word in enumerate(reading.words):
         if (reading.required & ~reading.quoted & ~reading.dropped) >> number & 1:
-            hits = catalogue.hits(replace(alone, required=1 << number)).bitmap
+            hits = matcher.hits(replace(alone, required=1 << number)).bitmap
             others = understood.variants.get(word, [])
             text = (
                 word + "*" * (reading.unfinished >> number & 1) + "".join(f" | {o}" for o in others)
@@ -48,7 +48,7 @@ def count_typed(
             counter.clause(" ".join(f"-{word}" for word in reading.excluded), hits, [], [])
         )
     failures = [failure for part in parts for failure in part.failures]
-    hits, clauses = catalogue.hits(reading).bitmap, [part.clause for part in parts]
+    hits, clauses = matcher.hits(reading).bitmap, [part.clause for part in parts]
     notes = [str(understood)] if str(understood) else []
     if understood.ignored:
         notes.append(f"Stop words that hits need not have: {', '.join(understood.ignored)}.")

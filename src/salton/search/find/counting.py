@@ -6,27 +6,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from salton.jit.arena import reset, spend, take
-from salton.jit.arrays import fill
+from salton.jit.arrays import fill, sort
 from salton.jit.bits import count_bits, lowest_bit
 from salton.jit.compiler import Entry, entry, inline, kernel
-from salton.jit.spans import I64, Records
+from salton.jit.spans import I64, U8, Records
 from salton.schema.fields import STEMS
 from salton.search.find.grading import keep_titled
 from salton.search.find.marking import (
     add,
+    add_terms,
     copy_allowed,
     empty_set,
     keep,
     mark_word,
     part_of,
     size_of,
-    visible,
 )
-from salton.search.find.occurrences import in_a_row, partings
+from salton.search.find.occurrences import in_a_row, splits
 from salton.search.find.tries import trie_in
 from salton.search.find.ways import (
     MOST_PARTS,
     OTHER_STEM,
+    PREFIX,
     STEM,
     VARIANTS,
     Asked,
@@ -38,10 +39,10 @@ from salton.search.find.ways import (
     word_terms,
 )
 from salton.segment.handle import Handle
-from salton.segment.lexicon import MISSING, find_term
-from salton.segment.numbering import reference
-from salton.segment.parts import identifier_of
-from salton.segment.postings import bit_at, count_within
+from salton.segment.lexicon import MISSING, compare_keys, find_term, key_hash, key_of
+from salton.segment.numbering import local_of, reference
+from salton.segment.parts import identifier_of, word_in
+from salton.segment.postings import allowed_part, bit_at, count_within
 from salton.segment.reader import Snapshot
 
 # A row of `list_variants`: a way, a number of documents, and the terms that it led to.
@@ -157,10 +158,8 @@ def survey(
 def _count_word(segment: Handle, ways: Ways, word: int, wall: I64, enough: int, arena: I64) -> int:
     for way in range(len(ways.asked.codes)):
         if flags_for(ways, way, 1 << word) & STEM:
-            term, within = (
-                find_term(segment, STEMS, key_of_way(ways, way)),
-                visible(segment, wall, arena),
-            )
+            term = find_term(segment, STEMS, key_of_way(ways, way))
+            within = allowed_part(segment, wall)
             if term != MISSING and count_within(segment, term, within, arena) >= enough:
                 return enough
     mark, within, bits = arena[0], empty_set(segment, arena), empty_set(segment, arena)
@@ -208,6 +207,40 @@ def _add_terms(
     return size
 
 
+@inline
+def _word_of(segment: Handle, identifier: int) -> U8:
+    return word_in(key_of(segment, local_of(identifier)))
+
+
+@kernel
+def _add_identifiers(
+    segment: Handle, way: int, key: U8, flags: int, within: I64, size: int, out: I64, arena: I64
+) -> int:
+    """A document counts once for a word, in however many ways it is parted or its parts fit."""
+    first, last = part_runs(segment, key, flags, arena)
+    found, terms = take(arena, last - first, np.int64), take(arena, MOST_PARTS, np.int64)
+    for run in range(first, last):
+        term = identifier_of(segment, run)
+        found[run - first] = key_hash(0, _word_of(segment, term)) >> 32 << 32 | term
+    sort(found, arena)  # The terms of one word are now neighbours.
+    fill(terms, MISSING)
+    mark, end = arena[0], 0
+    while end < len(found):
+        start, word, terms[0] = end, _word_of(segment, found[end]), local_of(found[end])
+        while end < len(found) and not compare_keys(word, _word_of(segment, found[end])):
+            end += 1
+        if flags & PREFIX and not compare_keys(word[: min(len(key), len(word))], key):
+            continue  # It is listed as a completion.
+        count = count_within(segment, terms[0], within, arena)
+        if found[end - 1] != found[start]:
+            bits = empty_set(segment, arena)
+            for index in range(start, end):
+                add_terms(segment, local_of(found[index]), local_of(found[index]) + 1, bits, arena)
+            count, arena[0] = size_of(bits) if keep(bits, within) else 0, mark
+        size = _add_row(segment, way, count, terms, size, out)
+    return size
+
+
 @entry
 def list_variants(
     arena: I64, segments: Records[Handle], asked: Asked, wanted: I64, members: I64, out: I64
@@ -227,15 +260,12 @@ def list_variants(
             term = find_term(segment, STEMS, key) if flags & OTHER_STEM else MISSING
             if term != MISSING:
                 size = _add_terms(segment, way, (term, term + 1), within, size, out, arena)
-            first, end = part_runs(segment, key, flags, arena)
-            for run in range(first, end):
-                term = identifier_of(segment, run)
-                size = _add_terms(segment, way, (term, term + 1), within, size, out, arena)
+            size = _add_identifiers(segment, way, key, flags, within, size, out, arena)
             for field in range(segment.default_count if flags & ~OTHER_STEM else 0):
                 trie = trie_in(segment, asked.tries, field)
                 ends = word_terms(segment, trie, key, flags & VARIANTS)
                 size = _add_terms(segment, way, ends, within, size, out, arena)
-                rows = partings(segment, trie, key, flags, arena)
+                rows = splits(segment, trie, key, flags, within, arena)
                 mark = arena[0]
                 for start in range(0, len(rows), MOST_PARTS):
                     terms = rows[start : start + MOST_PARTS]

@@ -1,4 +1,4 @@
-"""All shards as `find` sees them while it settles how to read a text."""
+"""The statistics of all shards, by which `find` decides how to read a text."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from salton.api.finding import own_catalogue
+from salton.api.finding import matcher_for
 from salton.api.request import Request
 from salton.api.searcher import Searcher
 from salton.distributed.view import View
@@ -16,10 +16,10 @@ Question = Callable[..., dict[Any, int]]
 
 
 def _answer(request: Request, question: Question, args: Any, searcher: Searcher) -> dict[Any, int]:
-    return own_catalogue(searcher, request).ask(question, *args)
+    return matcher_for(searcher, request).ask(question, *args)
 
 
-class SharedCatalogue(Struct):
+class GlobalStatistics(Struct):
     view: View
     request: Request
 

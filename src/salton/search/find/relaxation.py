@@ -1,4 +1,4 @@
-"""How much has to be forgiven: typos only where a word is in doubt, and dropping only at the last.
+"""Query relaxation: typos only where a word is in doubt, and dropping only at the last.
 
 Every choice rests on counts within the wall, so neither segments, shards nor history can show.
 """
@@ -12,9 +12,9 @@ from msgspec.structs import replace
 from salton.schema.analysis.analyzer import Analyzer
 from salton.schema.analysis.folding import unmarked
 from salton.schema.analysis.words import is_unspaced
-from salton.search.find import ways
-from salton.search.find.catalogue import Catalogue, OwnCatalogue
-from salton.search.find.reading import LONGEST_VARIED, Leeway, Reading
+from salton.search.find import FindSwitches, ways
+from salton.search.find.matcher import Matcher, Statistics
+from salton.search.find.reading import LONGEST_VARIED, Reading
 
 # The fewest letters of a word that may have one typo, one typo and no end yet, and two typos.
 ONE_TYPO, ONE_TYPO_UNFINISHED, TWO_TYPOS = 4, 5, 8
@@ -28,9 +28,9 @@ def _members(words: int) -> Iterator[int]:
     return (number for number in range(words.bit_length()) if words >> number & 1)
 
 
-class _Loosening:
-    def __init__(self, analyzer: Analyzer, leeway: Leeway, catalogue: Catalogue) -> None:
-        self._analyzer, self._leeway, self._ask = analyzer, leeway, catalogue.ask
+class _Relaxer:
+    def __init__(self, analyzer: Analyzer, switches: FindSwitches, statistics: Statistics) -> None:
+        self._analyzer, self._switches, self._ask = analyzer, switches, statistics.ask
 
     def of(self, reading: Reading, words: int, is_far: bool = False) -> Reading:
         """The reading with more ways for some words, or the same one if there are none."""
@@ -52,7 +52,7 @@ class _Loosening:
     def with_versions(self, reading: Reading, words: int) -> Reading:
         """Let 3 stand for 3.11."""
         numbers = [number for number in _members(words) if reading.words[number].isdigit()]
-        if not (numbers and self._leeway.parts):
+        if not (numbers and self._switches["parts"]):
             return reading
         looser = replace(reading, keys=reading.keys.copy(), codes=reading.codes.copy())
         for number in numbers:
@@ -60,23 +60,23 @@ class _Loosening:
         return looser
 
     def _has_spelling(self, word: str, shortest: int) -> bool:
-        return self._leeway.typos and len(word) >= shortest and not any(map(str.isdigit, word))
+        return self._switches["typos"] and len(word) >= shortest and not any(map(str.isdigit, word))
 
     def _add_near(self, reading: Reading, word: str, own: int) -> None:
         if self._has_spelling(word, ONE_TYPO):
-            self._add_words(reading, word, own, self._ask(OwnCatalogue.similar, word, 1, False))
-        elif self._leeway.parts and len(word) >= SHORTEST_INNER_CODE and not word.isalpha():
-            self._add_words(reading, word, own, self._ask(OwnCatalogue.around, word))
-        if self._leeway.spacing and word.isalpha() and len(word) > 2:
+            self._add_words(reading, word, own, self._ask(Matcher.similar, word, 1, False))
+        elif self._switches["parts"] and len(word) >= SHORTEST_INNER_CODE and not word.isalpha():
+            self._add_words(reading, word, own, self._ask(Matcher.around, word))
+        if self._switches["spacing"] and word.isalpha() and len(word) > 2:
             reading.add(word, own, ways.IN_SEVERAL)
 
     def _add_far(self, reading: Reading, word: str, own: int) -> None:
         if self._has_spelling(word, TWO_TYPOS):
-            self._add_words(reading, word, own, self._ask(OwnCatalogue.similar, word, 2, False))
+            self._add_words(reading, word, own, self._ask(Matcher.similar, word, 2, False))
         if own & reading.unfinished and self._has_spelling(word, ONE_TYPO_UNFINISHED):
-            for start in sorted(self._ask(OwnCatalogue.similar, word, 1, True)):
+            for start in sorted(self._ask(Matcher.similar, word, 1, True)):
                 reading.add(start, own, ways.PREFIX)
-        if own & reading.unfinished and self._leeway.spacing:
+        if own & reading.unfinished and self._switches["spacing"]:
             parted = ways.IN_TWO if word.isalpha() else ways.IN_SEVERAL
             reading.add(word, own, parted | ways.UNFINISHED)
 
@@ -109,7 +109,7 @@ def _fullest(survey: dict[Any, int]) -> int:
     return min(choices, key=merit, default=(0, 0))[0]
 
 
-def _kept(reading: Reading, survey: dict[Any, int], catalogue: Catalogue) -> int:
+def _kept(reading: Reading, survey: dict[Any, int], statistics: Statistics) -> int:
     """A number such as an ISBN stays whole or goes whole: its last digit alone finds anything."""
     kept = _fullest(survey)
     while cut := sum(
@@ -118,7 +118,7 @@ def _kept(reading: Reading, survey: dict[Any, int], catalogue: Catalogue) -> int
         reading = replace(reading, dropped=reading.dropped | cut)
         if not reading.required & ~reading.dropped:
             return 0
-        kept = _fullest(catalogue.ask(OwnCatalogue.survey, reading))
+        kept = _fullest(statistics.ask(Matcher.survey, reading))
     return kept
 
 
@@ -127,46 +127,49 @@ def _in_at_most(survey: dict[Any, int], words: int, documents: int) -> int:
 
 
 def _forgiven(
-    reading: Reading, analyzer: Analyzer, leeway: Leeway, catalogue: Catalogue
+    reading: Reading, analyzer: Analyzer, switches: FindSwitches, statistics: Statistics
 ) -> Reading:
     """For a reading without hits."""
-    ask, loosening = catalogue.ask, _Loosening(analyzer, leeway, catalogue)
+    ask, relaxer = statistics.ask, _Relaxer(analyzer, switches, statistics)
     free = reading.required & ~reading.quoted
-    counts = ask(OwnCatalogue.rarity, reading, RARE_ENDS[1] + 1)
+    counts = ask(Matcher.rarity, reading, RARE_ENDS[1] + 1)
     unknown = _in_at_most(counts, free, 0)
-    near = loosening.of(reading, unknown)
-    if near is not reading and ask(OwnCatalogue.presence, near)["hits"]:
+    near = relaxer.of(reading, unknown)
+    if near is not reading and ask(Matcher.presence, near)["hits"]:
         return near
-    far = loosening.of(near, unknown, is_far=True)
-    if far is not near and ask(OwnCatalogue.presence, far)["hits"]:
+    far = relaxer.of(near, unknown, is_far=True)
+    if far is not near and ask(Matcher.presence, far)["hits"]:
         return far
     few = min(max(counts["documents"] // RARE_SHARE, RARE_ENDS[0]), RARE_ENDS[1])
     rare = _in_at_most(counts, free, few) & ~unknown
-    doubting = loosening.with_versions(loosening.of(far, rare), free)
-    if doubting is not far and ask(OwnCatalogue.presence, doubting)["hits"]:
+    doubting = relaxer.with_versions(relaxer.of(far, rare), free)
+    if doubting is not far and ask(Matcher.presence, doubting)["hits"]:
         return doubting
     if far is not near:
-        counts = counts if near is reading else ask(OwnCatalogue.rarity, near, 1)
+        counts = counts if near is reading else ask(Matcher.rarity, near, 1)
         left = _in_at_most(counts, unknown, 0)
-        near = far if left == unknown else loosening.of(near, left, is_far=True)
-    survey = ask(OwnCatalogue.survey, near)
-    kept = _kept(near, survey, catalogue) if leeway.drop else 0
+        near = far if left == unknown else relaxer.of(near, left, is_far=True)
+    survey = ask(Matcher.survey, near)
+    kept = _kept(near, survey, statistics) if switches["drop"] else 0
     dropped = reading.required & ~kept if kept else 0
     return replace(near, dropped=dropped, unmatched=_in_at_most(survey, free, 0))
 
 
-def settle(reading: Reading, analyzer: Analyzer, leeway: Leeway, catalogue: Catalogue) -> Reading:
+def relax(
+    reading: Reading, analyzer: Analyzer, switches: FindSwitches, statistics: Statistics
+) -> Reading:
     """The strictest reading that has hits, if any has."""
     if not reading.required:
         return reading
-    presence = catalogue.ask(OwnCatalogue.presence, reading)
+    presence = statistics.ask(Matcher.presence, reading)
     if presence["as typed"]:
         return reading
     if not presence["hits"]:
-        reading = _forgiven(reading, analyzer, leeway, catalogue)
+        reading = _forgiven(reading, analyzer, switches, statistics)
     if len(reading.words) == 1 and len(reading.stems) == 1:
         # Nothing else could rank the hits of a lone word, so its commonest variant does.
-        counts = catalogue.ask(OwnCatalogue.variants, reading, reading.required)
-        _, best = min(counts, key=lambda key: (-counts[key], key), default=(0, ""))
+        counts = statistics.ask(Matcher.variants, reading, reading.required)
+        most = max(counts.values(), default=0)
+        best = min((text for (_, text), count in counts.items() if count == most), default="")
         reading.stems |= dict.fromkeys(analyzer.stems(best.split()), 1.0)
     return reading

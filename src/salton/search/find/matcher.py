@@ -1,10 +1,11 @@
-"""What `find` asks of the documents within the wall, before it settles how to read a text.
+"""The hits of a reading in one snapshot, and the statistics that decide how far it is relaxed.
 
-Every answer is a dict of counts, so the answers of several shards simply add up.
+Each statistic is a dict of counts within the wall, so those of several shards simply add up.
 """
 
 from array import array
 from collections.abc import Callable
+from itertools import islice
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -17,10 +18,10 @@ from salton.jit.spans import I64, Records
 from salton.query.tree import Wildcard, Words
 from salton.schema.analysis.words import split_words
 from salton.search.boolean.plan import NOTHING, AllOf, Found, NoneOf, Plan
-from salton.search.find import grading, surveying, ways
+from salton.search.find import FindSwitches, counting, grading, ways
+from salton.search.find.counting import VARIANT_ROW, filled
 from salton.search.find.marking import copy_allowed, empty_set, mark_in_title, mark_word, part_of
-from salton.search.find.reading import Leeway, Phrase, Reading
-from salton.search.find.surveying import VARIANT_ROW, filled
+from salton.search.find.reading import Phrase, Reading
 from salton.search.find.titles import titles_of
 from salton.search.find.tries import tries_of
 from salton.search.find.typos import codes_around, similar_words
@@ -38,11 +39,11 @@ _PADDING = KEY_PADDING.decode()
 _WORDS = np.dtype(np.int64)
 
 
-class Catalogue(Protocol):
+class Statistics(Protocol):
     """One snapshot, or several shards."""
 
     def ask(self, question: Callable[..., dict[Any, int]], *args: Any) -> dict[Any, int]:
-        """`question` is a method of `OwnCatalogue`."""
+        """`question` is a method of `Matcher`."""
 
 
 class Grades(NamedTuple):
@@ -60,46 +61,46 @@ def phrase_query(phrase: Phrase) -> Words | Wildcard:
 
 
 @entry
-def _mark_begun(arena: I64, segments: Records[Handle], asked: Asked, begun: I64) -> int:
+def _mark_prefixed(arena: I64, segments: Records[Handle], asked: Asked, prefixed: I64) -> int:
     for number in range(len(segments)):
         reset(arena)
         segment, own = segments[number], open_ways(asked, arena)
         live = empty_set(segment, arena)
-        copy_allowed(segment, begun[:0], live)
-        mark_word(segment, own, 0, ways.VARIANTS, live, part_of(segment, begun), arena)
+        copy_allowed(segment, prefixed[:0], live)
+        mark_word(segment, own, 0, ways.VARIANTS, live, part_of(segment, prefixed), arena)
         if asked.title_tag:
-            in_title = part_of(segment, begun[len(begun) >> 1 :])
+            in_title = part_of(segment, prefixed[len(prefixed) >> 1 :])
             mark_in_title(segment, own, 0, live, in_title, arena)
     return 0
 
 
-def begun_by(snapshot: Snapshot, prefix: str, flags: int, title_tag: int) -> Bitmap:
+def with_prefix(snapshot: Snapshot, prefix: str, flags: int, title_tag: int) -> Bitmap:
     """Two bitmaps: the documents with a word that has the prefix, and those with one in the title.
 
     One or two letters start a large share of all words, so these are kept with the snapshot.
     """
-    known: dict[Any, Bitmap] = snapshot.cache.setdefault(begun_by, {})
-    if (begun := known.get(key := (prefix, flags, title_tag))) is None:
-        begun = np.zeros(2 * snapshot.bitmap_words, np.int64)
+    known: dict[Any, Bitmap] = snapshot.cache.setdefault(with_prefix, {})
+    if (prefixed := known.get(key := (prefix, flags, title_tag))) is None:
+        prefixed = np.zeros(2 * snapshot.bitmap_words, np.int64)
         keys, codes = prefix.encode() + KEY_PADDING, array("q", [1 << FLAG_BITS | flags])
         titles = titles_of(snapshot, title_tag)
         snapshot.run(
-            _mark_begun,
+            _mark_prefixed,
             (keys, codes, 1, 1, 0, 0, False, False, title_tag, titles, tries_of(snapshot), NOTHING),
-            begun,
+            prefixed,
         )
-        if len(known) * begun.nbytes > _REMEMBERED_BYTES:
+        if len(known) * prefixed.nbytes > _REMEMBERED_BYTES:
             known.clear()
-        known[key] = begun
-    return begun
+        known[key] = prefixed
+    return prefixed
 
 
-class OwnCatalogue(Struct):
+class Matcher(Struct):
     """It serves the readings of one text, which all have the same phrases and exclusions."""
 
     snapshot: Snapshot
     wall: Filter
-    leeway: Leeway
+    switches: FindSwitches
     title_tag: int
     k: int  # Whether there are hits is found out by grading them, for the best k.
     known_allowed: Filter | None = None
@@ -130,10 +131,12 @@ class OwnCatalogue(Struct):
     def _asked(self, reading: Reading) -> tuple[Any, ...]:
         """An `Asked`."""
         snapshot, tag = self.snapshot, self.title_tag
-        begun: Any = NOTHING
-        if reading.begun:
-            has_parts = self.leeway.parts and not reading.unfinished & reading.quoted
-            begun = begun_by(snapshot, reading.begun, ways.PREFIX | ways.PART * has_parts, tag)
+        prefixed: Any = NOTHING
+        if reading.short_prefix:
+            has_parts = self.switches["parts"] and not reading.unfinished & reading.quoted
+            prefixed = with_prefix(
+                snapshot, reading.short_prefix, ways.PREFIX | ways.PART * has_parts, tag
+            )
         kept = (1 << len(reading.words)) - 1 & ~reading.dropped
         return (
             (" ".join(reading.keys) + _PADDING).encode(),
@@ -143,11 +146,11 @@ class OwnCatalogue(Struct):
             reading.quoted,
             reading.stopwords,
             reading.unfinished & kept != 0,
-            self.leeway.closeness,
+            self.switches["closeness"],
             tag,
             titles_of(snapshot, tag),
             tries_of(snapshot),
-            begun,
+            prefixed,
         )
 
     def _graded(self, reading: Reading) -> Grades | None:
@@ -180,7 +183,7 @@ class OwnCatalogue(Struct):
         self.known_hits = reading, Found(bitmap, total, snapshot.clusters, total)
         return self.known_hits[1]
 
-    # The questions.
+    # The statistics.
 
     def presence(self, reading: Reading) -> dict[str, int]:
         """Whether there are any "hits", and any that have every word "as typed"."""
@@ -191,7 +194,7 @@ class OwnCatalogue(Struct):
     def rarity(self, reading: Reading, enough: int) -> dict[Any, int]:
         """Each word's documents by its number, or at least `enough`, and all "documents"."""
         snapshot, counts = self.snapshot, np.empty(len(reading.words), _WORDS)
-        snapshot.run(surveying.count_up_to, self._asked(reading), self.wall.allowed, enough, counts)
+        snapshot.run(counting.count_up_to, self._asked(reading), self.wall.allowed, enough, counts)
         return {"documents": snapshot.documents} | dict(enumerate(counts.tolist()))
 
     def survey(self, reading: Reading) -> dict[Any, int]:
@@ -199,7 +202,7 @@ class OwnCatalogue(Struct):
         among them all the largest, each with whether a title has it."""
         counts, allowed = np.empty(len(reading.words), _WORDS), self.allowed(reading).allowed
         asked, wall = self._asked(reading), self.wall.allowed
-        sets = filled(self.snapshot, surveying.survey, asked, wall, allowed, counts).tolist()
+        sets = filled(self.snapshot, counting.survey, asked, wall, allowed, counts).tolist()
         found: dict[Any, int] = dict.fromkeys(zip(sets[::2], sets[1::2], strict=True), 1)
         return found | dict(enumerate(counts.tolist()))
 
@@ -225,7 +228,7 @@ class OwnCatalogue(Struct):
         if grades and grades.numbers[grading.AS_TYPED] and not reading.quoted:
             return dict.fromkeys(range(len(reading.words)), 1)
         hits, counts = self.hits(reading).bitmap, np.empty(len(reading.words), _WORDS)
-        self.snapshot.run(surveying.count_as_typed, self._asked(reading), hits, counts)
+        self.snapshot.run(counting.count_as_typed, self._asked(reading), hits, counts)
         return dict(enumerate(counts.tolist()))
 
     def variants(self, reading: Reading, completed: int) -> dict[tuple[int, str], int]:
@@ -238,17 +241,17 @@ class OwnCatalogue(Struct):
             if not code >> FLAG_BITS & completed:
                 wanted[way] &= ~ways.PREFIX
         snapshot, asked, hits = self.snapshot, self._asked(reading), self.hits(reading).bitmap
-        rows = filled(snapshot, surveying.list_variants, asked, wanted, hits)
+        rows = filled(snapshot, counting.list_variants, asked, wanted, hits)
         if not len(rows):
             return {}
-        terms = (rows := rows.reshape(-1, VARIANT_ROW))[:, 2:]
-        keys = iter(keys_at(snapshot, 0, terms[terms != MISSING], as_text=True))
+        rows = rows.reshape(-1, VARIANT_ROW)
+        is_term = rows[:, 2:] != MISSING
+        keys = iter(keys_at(snapshot, 0, rows[:, 2:][is_term], as_text=True))
         counts: dict[tuple[int, str], int] = {}
-        for way, count, *own in rows.tolist():
-            # The key of a part ends in its identifier.
-            text = " ".join(next(keys).rpartition(" ")[2] for term in own if term != MISSING)
-            if reading.codes[way] & ways.OTHER_STEM:
-                text = reading.spelled[text]
-            key = reading.codes[way] >> FLAG_BITS, text
+        for way, count, size in zip(*rows.T[:2].tolist(), is_term.sum(1).tolist(), strict=True):
+            # The key of an identifier ends in its word.
+            text = " ".join(islice(keys, size)) if size > 1 else next(keys).rpartition(" ")[2]
+            code = reading.codes[way]
+            key = code >> FLAG_BITS, reading.spelled[text] if code & ways.OTHER_STEM else text
             counts[key] = counts.get(key, 0) + count
         return counts
