@@ -11,11 +11,11 @@ from salton.indexing.clustering.contents import Arrange, Contents
 from salton.indexing.columns import Columns
 from salton.indexing.forward import ForwardBuilder
 from salton.indexing.inversion import Inversion
-from salton.indexing.memory import make_room, release_freed_memory
 from salton.indexing.parts import sorted_runs
 from salton.indexing.pieces import tag_weights
 from salton.indexing.vectors.writing import VectorWriter
 from salton.indexing.vocabulary import Vocabulary
+from salton.jit.memory import make_room, release_freed_memory
 from salton.jit.threads import Inline, cores, workers
 from salton.schema.bm25 import DEFAULT_B, DEFAULT_K1, norms_for
 from salton.schema.fields import DEFAULT_CLUSTER_SIZE, ID, SPELLINGS, VALUES, Schema
@@ -26,7 +26,7 @@ from salton.storage.manifest import SegmentEntry
 from salton.storage.paged import PagedWriter
 
 # Peak bytes of memory while a segment is finished. A token takes 8, or 14 for `optimize`.
-_TOKEN_COST, _TERM_COST, _KEY_BYTE_COST, _ROW_COST = 11, 80, 3, 40
+_TOKEN_COST, _TERM_COST, _KEY_BYTE_COST, _ROW_COST = 10, 80, 3, 40
 _WORTH_THREADS = 2**18
 _WORTH_TIDYING = 2**19
 _MOST_THREADS = 4

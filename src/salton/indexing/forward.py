@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from salton.indexing.clustering.contents import Forward
-from salton.indexing.memory import make_room
 from salton.indexing.pieces import Analysed, Analysis, tag_weights
 from salton.indexing.values import Values
 from salton.indexing.vocabulary import FIELD_START, VALUE_START, Vocabulary
 from salton.jit.bits import prefetch
 from salton.jit.compiler import entry
+from salton.jit.memory import make_room
 from salton.jit.spans import I64, U8, U16, U32, address_of
 from salton.schema.fields import TAGS_PER_FIELD, WORDS, Schema
 

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from salton.indexing.capitals import MOST_KEYS, STEP_BACK_KEY, list_keys
 from salton.indexing.clustering.contents import NO_STEM
-from salton.indexing.memory import make_room
 from salton.indexing.values import TEXT_PADDING, Values
 from salton.indexing.vocabulary import SCRATCH_TAG, STEP_BACK, Vocabulary
+from salton.jit.memory import make_room
 from salton.jit.spans import U32
 from salton.schema.analysis.analyzer import Analyzer, Terms
 from salton.schema.analysis.identifiers import LONGEST_IDENTIFIER, has_hump, part_keys

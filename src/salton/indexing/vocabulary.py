@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from salton.indexing.clustering.contents import NO_STEM
 from salton.indexing.cutting import find_starts, fold_ascii, is_alphanumeric, word_at
-from salton.indexing.memory import mapped_zeros
 from salton.indexing.sorting import sort_by_key
 from salton.indexing.term_table import (
     Queue,
@@ -31,6 +30,7 @@ from salton.indexing.values import Values, flat_values
 from salton.jit.arena import with_arena
 from salton.jit.bits import LANES, at_least
 from salton.jit.compiler import entry, inline, kernel
+from salton.jit.memory import mapped_zeros
 from salton.jit.spans import I64, U8, U16, U32
 from salton.schema.fields import STEMS, TAGS_PER_FIELD, UNPLACED, WORDS
 from salton.segment.lexicon import (

@@ -39,8 +39,8 @@ if TYPE_CHECKING:
 
 # Beyond this, the 32-bit offsets within one segment could overflow.
 _LARGEST_FOOTPRINT = 6 * 2**30
-# Of the memory budget, so much goes to Python and to the batches on their way.
-_OVERHEAD = 128 * 2**20
+# Of the memory budget, so much goes to Python, the batches on their way and the threads' heaps.
+_OVERHEAD = 168 * 2**20
 
 
 class _Counts(NamedTuple):
@@ -86,7 +86,7 @@ class Writer:
     @property
     def segment_budget(self) -> int:
         """The footprint at which a segment is written."""
-        return max(self.memory - _OVERHEAD, self.memory // 2)
+        return max(self.memory - _OVERHEAD, self.memory // 3)
 
     @cached_property
     def _embeddings(self) -> "Embeddings":

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from salton.jit.bits import eight_bytes
 from salton.jit.compiler import entry, inline
 from salton.jit.interpreter import stack_space
+from salton.jit.memory import mapped_zeros
 from salton.jit.spans import I64, U8, U16, U32, span_at
 from salton.segment.store.symbols import (
     LONGEST_SYMBOL,
@@ -97,9 +98,10 @@ def _list_candidates(pairs: U32, fewest: int, out: I64) -> int:
 
 def _candidates(codes: NDArray[np.uint16], fewest: int) -> NDArray[np.int64]:
     """For the next table's symbols, the most useful first."""
-    pairs = np.ndarray(max(len(codes) - 1, 0), np.uint32, codes, strides=2).copy()
+    pairs = mapped_zeros(max(len(codes) - 1, 0), np.uint32)
+    pairs[:] = np.ndarray(len(pairs), np.uint32, codes, strides=2)
     pairs.sort()
-    out = np.empty(len(pairs) // fewest + MOST_SYMBOLS + 1, np.int64)
+    out = mapped_zeros(len(pairs) // fewest + MOST_SYMBOLS + 1, np.int64)
     out = out[: _list_candidates(pairs, fewest, out)]
     out.sort()
     return out
@@ -108,7 +110,7 @@ def _candidates(codes: NDArray[np.uint16], fewest: int) -> NDArray[np.int64]:
 def train(sample: bytes | NDArray[np.uint8], fewest: int) -> Encoder:
     """`fewest` is how often a pair must occur to be worth a symbol."""
     encoder, count = _single_bytes(), SINGLE_BYTES
-    codes, joined = np.empty(len(sample), np.uint16), bytearray(2 * SYMBOL_BYTES)
+    codes, joined = mapped_zeros(len(sample), np.uint16), bytearray(2 * SYMBOL_BYTES)
     for number, stride in enumerate(_STRIDES):
         stride = max(min(stride, len(sample) // _SMALLEST_ROUND), 1)
         used = codes[: _encode_stretches(encoder, sample, number % stride, stride, codes)]

@@ -17,6 +17,7 @@ from msgspec import Raw, msgpack
 from numpy.typing import NDArray
 
 from salton.jit.compiler import entry, kernel
+from salton.jit.memory import mapped_zeros
 from salton.jit.spans import I64, U8, address_of, span_at
 from salton.segment.lexicon import copy_key
 from salton.segment.store.symbols import (
@@ -161,12 +162,11 @@ class StoreWriter:
         )
 
     def _write_waiting(self, fewest_uses: int) -> None:
-        text = b"".join([*(data[: sizes.sum()] for data, sizes in self._waiting), _PADDING])
-        documents = Encoded(
-            memoryview(text), np.concatenate([each.sizes for each in self._waiting])
-        )
-        self._waiting, self._waiting_bytes = [], 0
-        sample = np.frombuffer(text, np.uint8)[: -len(_PADDING)]
+        parts = [np.frombuffer(data, np.uint8, sizes.sum()) for data, sizes in self._waiting]
+        text = mapped_zeros(sum(map(len, parts)) + len(_PADDING), np.uint8)
+        sample = np.concatenate(parts, out=text[: -len(_PADDING)])
+        documents = Encoded(text.data, np.concatenate([each.sizes for each in self._waiting]))
+        self._waiting, self._waiting_bytes, parts = [], 0, []
         if documents.sizes.max() > LONGEST_SHORT:
             sample = sample[np.repeat(documents.sizes <= LONGEST_SHORT, documents.sizes)]
         is_worth_it = len(sample) >= (_WORTH_ANOTHER if self._tables else _WORTH_A_TABLE)
