@@ -1,5 +1,6 @@
 """Boolean queries on a segment of several windows, where words take every form of postings."""
 
+import shutil
 from random import Random
 
 import numpy as np
@@ -15,8 +16,11 @@ WORDS = [f"w{size}{twin}" for size in SIZES for twin in "ab"]
 
 
 @pytest.fixture(scope="module")
-def built():
-    """The index, and each word's live documents. Words favour the same documents, so they meet."""
+def built(tmp_path_factory):
+    """The index, each word's live documents, and the path of a copy from before the deletions.
+
+    Words favour the same documents, so that they meet.
+    """
     random, having = Random(0), {}
     favoured = random.sample(range(DOCUMENTS), DOCUMENTS)
     documents = [{"id": id, "title": "", "text": "", "part": id % 7} for id in range(DOCUMENTS)]
@@ -28,8 +32,9 @@ def built():
                 documents[id][field] += f" {word}"
     index = salton.Index.temporary()
     index.add(documents)
+    index.backup(whole := tmp_path_factory.mktemp("large") / "index")
     index.delete(deleted := favoured[2:3000:9])
-    return index, {word: ids.difference(deleted) for word, ids in having.items()}
+    return index, {word: ids.difference(deleted) for word, ids in having.items()}, whole
 
 
 SHAPES = {
@@ -46,7 +51,7 @@ SHAPES = {
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_hits_are_those_of_plain_sets(built, shape):
-    (index, having), random = built, Random(shape)
+    (index, having, _), random = built, Random(shape)
     for _ in range(60):
         words = random.choices(WORDS, k=3)
         query, expected = shape.format(*words), SHAPES[shape](*map(having.get, words))
@@ -60,7 +65,7 @@ def test_hits_are_those_of_plain_sets(built, shape):
 @pytest.mark.parametrize("shape", ["{} AND {} AND NOT {}", "{} NEAR/9 {}", "{} OR {}"])
 def test_no_answer_depends_on_a_page_that_was_not_verified(built, tmp_path, shape):
     """A few documents verify only parts of a long record. Here all other pages are overwritten."""
-    built[0].backup(path := tmp_path / "index")
+    path = shutil.copytree(built[2], tmp_path / "index")
     random, (file,) = Random(shape), path.glob("*.segment")
     whole = np.fromfile(file, np.uint8)
     stored = np.memmap(file, np.uint8)

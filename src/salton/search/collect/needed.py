@@ -50,7 +50,7 @@ def _flag_reaching(
     flags: U8,
 ) -> int:
     reset(arena)
-    stems, scale = open_stems(segments, keys, boosts, documents, formula.lists, arena)
+    stems, scale = open_stems(segments, keys, boosts, documents, formula.lists, True, arena)
     first, needed = 0, level_of(max(int(score * scale), 1))
     for place in range(len(segments)):
         segment, mark = segments[place], arena[0]

@@ -20,6 +20,7 @@ from salton.jit.bits import LANES, at_least
 from salton.jit.compiler import inline, kernel
 from salton.jit.lanes import FULL, list_lanes
 from salton.jit.spans import F64, I64, U8, U16, U32, Records, address_of, span_at
+from salton.search.boolean.program import Program
 from salton.search.ranked.batch import (
     ENOUGH_SLOTS,
     MOST_SLOTS,
@@ -42,7 +43,13 @@ from salton.search.ranked.collector import in_order, keys_of, new_collector, tid
 from salton.search.ranked.formula import Slack, is_close, level_of, set_bounds, widened
 from salton.search.ranked.lineup import LINEUP, Lineup, line_up, padded_clusters
 from salton.search.ranked.screening import screen
-from salton.search.ranked.settling import are_many, collect_allowed, raise_threshold, settle
+from salton.search.ranked.settling import (
+    are_many,
+    collect_allowed,
+    collect_listed,
+    raise_threshold,
+    settle,
+)
 from salton.search.ranked.stems import open_stems
 from salton.search.ranked.task import COMPLETE as COMPLETE
 from salton.search.ranked.task import COUNT as COUNT
@@ -60,6 +67,8 @@ _FIRST_TIER = 28
 # The first tier has no threshold to prune by. With fewer clusters than this, it is made smaller.
 _MANY_CLUSTERS = 2048
 _TIER_GROWTH = 10
+# So few documents touch only a part of their stems, and only that part is verified.
+_FEW_PROBED = 32
 # With so few more documents allowed than wanted, scoring them all costs less than their bounds.
 # Checking their positions costs more than scoring them.
 _FEW_ALLOWED, _FEW_CHECKED = 200, 40
@@ -201,9 +210,10 @@ def _rank(task: Task, arena: I64) -> None:
 
 
 @inline
-def _has_few_allowed(top_k: TopK, only: Filter) -> bool:
-    spare = _FEW_CHECKED if len(only.checks.steps) else _FEW_ALLOWED
-    return len(only.allowed) > 0 and only.size <= top_k.k + spare and top_k.budget == NO_BUDGET
+def few_documents(top_k: TopK, checks: Program) -> int:
+    """With at most this many allowed, all are scored, and nothing is bounded."""
+    spare = _FEW_CHECKED if len(checks.steps) else _FEW_ALLOWED
+    return top_k.k + spare if top_k.budget == NO_BUDGET else -1
 
 
 @kernel
@@ -211,25 +221,32 @@ def answer_query(
     segments: Records[Handle],
     top_k: TopK,
     only: Filter,
+    listed: U32,
     keys: U8,
     boosts: F64,
     answer: F64,
     arena: I64,
 ) -> None:
+    """Up to `few_documents` may be `listed`, global and ascending, in place of `only.allowed`."""
     k, formula, numbers = top_k.k, top_k.formula, span_at(address_of(answer), len(answer), np.int64)
     numbers[OPENED], numbers[SCANNED], numbers[COMPLETE] = 0, 0, 1
-    stems, scale = open_stems(segments, keys, boosts, top_k.documents, formula.lists, arena)
+    is_whole = not 0 < len(listed) <= _FEW_PROBED or formula.curve != 0 or formula.lists != 0
+    stems, scale = open_stems(
+        segments, keys, boosts, top_k.documents, formula.lists, is_whole, arena
+    )
     base = int(not only.needs_stem)
     for index in range(len(boosts)):
         base += max(-int(stems[index].weight), 0)
     # Without stems, a boosted hit scores its factor.
     start = base + base * int(scale) if top_k.factors and not len(boosts) else base
     task = Task(segments, top_k, only, stems, len(boosts), start, new_collector(k, arena), numbers)
-    has_few = _has_few_allowed(top_k, only)
+    has_few = len(only.allowed) > 0 and only.size <= few_documents(top_k, only.checks)
     for number in range(len(segments)):
         if formula.curve or not has_few:
             set_bounds(segments[number], formula, stems_in(task, segments[number]), scale, arena)
-        if has_few:
+        if len(listed):
+            collect_listed(task, segments[number], listed, is_whole, arena)
+        elif has_few:
             collect_allowed(task, segments[number], arena)
     if not has_few:
         _rank(task, arena)

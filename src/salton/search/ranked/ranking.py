@@ -158,7 +158,7 @@ def _rank_queries(
         keys = span_at(places[4 * index], places[4 * index + 1], np.uint8)
         boosts = span_at(places[4 * index + 2], places[4 * index + 3], np.float64)
         answer = span_at(address_of(answers[index * width :]), width, np.float64)
-        answer_query(segments, top_k, only, keys, boosts, answer, arena)
+        answer_query(segments, top_k, only, take(arena, 0, np.uint32), keys, boosts, answer, arena)
         arena[0] = mark
     take_gil(thread)
     for index in range(count):

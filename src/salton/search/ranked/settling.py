@@ -3,7 +3,7 @@
 import numpy as np
 
 from salton.jit.arena import spend, take
-from salton.jit.arrays import fill
+from salton.jit.arrays import fill, lower_bound
 from salton.jit.bits import LANES, LINE_WORDS, line_within, lowest_bit
 from salton.jit.compiler import inline, kernel
 from salton.jit.lanes import list_lanes
@@ -22,6 +22,7 @@ from salton.search.ranked.candidates import (
 from salton.search.ranked.collector import more_keys, tidy
 from salton.search.ranked.formula import assured_score, penalise
 from salton.search.ranked.scoring import score_documents
+from salton.search.ranked.stems import verify_for
 from salton.search.ranked.task import (
     OPENED,
     SCANNED,
@@ -123,7 +124,9 @@ def raise_threshold(task: Task, waiting: Waiting, arena: I64) -> None:
 
 
 @kernel
-def _collect_listed(task: Task, segment: Handle, documents: U32, previous: int, arena: I64) -> int:
+def _count_and_collect(
+    task: Task, segment: Handle, documents: U32, previous: int, arena: I64
+) -> int:
     """Count their clusters as opened. Takes and returns the last of those."""
     for index in range(len(documents)):
         cluster = documents[index] >> segment.cluster_bits
@@ -133,6 +136,20 @@ def _collect_listed(task: Task, segment: Handle, documents: U32, previous: int, 
     if len(documents):
         _collect(task, segment, documents, arena)
     return previous
+
+
+@kernel
+def collect_listed(task: Task, segment: Handle, listed: U32, is_whole: bool, arena: I64) -> None:
+    """Score the segment's part of some global documents. `is_whole` is as for `open_stems`."""
+    documents, first, count = take(arena, len(listed), np.uint32), document_base(segment), 0
+    for index in range(
+        lower_bound(listed, 0, first), lower_bound(listed, 0, first + segment.documents)
+    ):
+        documents[count], count = listed[index] - first, count + 1
+    stems = stems_in(task, segment)
+    for number in range(0 if is_whole else len(stems)):
+        verify_for(segment, stems[number], documents[:count])
+    _count_and_collect(task, segment, documents[:count], -1, arena)
 
 
 @kernel
@@ -147,5 +164,8 @@ def collect_allowed(task: Task, segment: Handle, arena: I64) -> None:
             word, filled = line + lowest_bit(filled), filled & filled - 1
             count = list_lanes(documents, count, allowed[word], word << 6)
         if count > _LISTED_AT_ONCE:
-            previous, count = _collect_listed(task, segment, documents[:count], previous, arena), 0
-    _collect_listed(task, segment, documents[:count], previous, arena)
+            previous, count = (
+                _count_and_collect(task, segment, documents[:count], previous, arena),
+                0,
+            )
+    _count_and_collect(task, segment, documents[:count], previous, arena)

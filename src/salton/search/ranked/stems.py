@@ -31,14 +31,16 @@ from salton.segment.postings import (
     bit_at,
     bitmap_at,
     list_bits,
+    locate_term,
     open_term,
+    verify_documents,
 )
 from salton.segment.reader import Snapshot
 
 # Scores are summed as whole numbers, so the order of addition cannot matter.
 FULL_SCORE = 2**30
 # Prefetching pays for this many stems, and only in a segment too large to stay in the cache.
-_EXPECTED_STEMS, _CACHED_DOCUMENTS = 64, 4096
+_EXPECTED_STEMS, _CACHED_DOCUMENTS = 64, 2**14
 # Bytes of a row, and postings of a list that has a row or has none.
 _ROW_AHEAD, _LISTED_AHEAD, _RARE_AHEAD = 4096, 256, 1024
 _ends_key = re.compile(r"[\0- ]").search
@@ -210,12 +212,16 @@ def _expect_bytes(stem: Stem, clusters: int) -> None:
 
 
 @kernel
-def open_stem(segment: Handle, key: U8, stem: Stem, arena: I64) -> int:
-    """Fill in where the stem's parts are. Returns the number of its live documents."""
+def _locate_stem(segment: Handle, key: U8, stem: Stem, is_whole: bool, arena: I64) -> int:
+    """Unless `is_whole`, only a list's documents are verified, and the rest by `verify_for`."""
     term, stem.size, stem.bitmap = find_term(segment, STEMS, key), 0, 0
     if term == MISSING:
         return 0
-    record, base, ranks_size = open_term(segment, term), segment.address, 0
+    is_whole |= segment.live != 0
+    record = open_term(segment, term) if is_whole else locate_term(segment, term)
+    base, ranks_size = segment.address, 0
+    if not (is_whole or record.bitmap):
+        verify_documents(segment, record)
     stem.size, stem.exact = record.size, 0
     spend(arena, LANES + record.size)
     if record.bitmap:
@@ -226,8 +232,10 @@ def open_stem(segment: Handle, key: U8, stem: Stem, arena: I64) -> int:
     else:
         _split_into_windows(segment, record, stem, arena)
     stem.row = base + record.row if record.row else 0
-    stem.impacts = checked(segment, record.payload, ranks_size + record.size) + ranks_size
-    _expect_bytes(stem, clusters_of(segment.documents, segment.cluster_bits))
+    stem.impacts = base + record.payload + ranks_size
+    if is_whole:
+        checked(segment, record.payload, ranks_size + record.size)
+        _expect_bytes(stem, clusters_of(segment.documents, segment.cluster_bits))
     if not segment.live:
         return record.size
     known = span_at(segment.live_counts + 4 * term, 1, np.uint32)
@@ -235,6 +243,27 @@ def open_stem(segment: Handle, key: U8, stem: Stem, arena: I64) -> int:
         known[0] = 1 + _count_live(segment, stem, arena)
     live: int = known[0] - 1
     return live
+
+
+@inline
+def open_stem(segment: Handle, key: U8, stem: Stem, arena: I64) -> int:
+    """Fill in where the stem's parts are. Returns the number of its live documents."""
+    return _locate_stem(segment, key, stem, True, arena)
+
+
+@kernel
+def verify_for(segment: Handle, stem: Stem, documents: U32) -> None:
+    """Verify what scoring some documents reads of a stem that was not opened whole."""
+    base = segment.address
+    for index in range(len(documents) if stem.bitmap else 0):
+        word = documents[index] >> 6
+        prefetch(checked(segment, stem.bitmap - base + 8 * word, 1))
+        prefetch(checked(segment, stem.word_ranks - base + 2 * word, 1))
+        checked(segment, stem.line_ranks - base + 4 * ((word & -WINDOW_WORDS) >> 3), 1)
+    for index in range(len(documents) if stem.size else 0):
+        posting = find_posting(segment, stem, documents[index])
+        if posting >= 0:
+            prefetch(checked(segment, stem.impacts - base + posting, 1))
 
 
 @inline
@@ -262,7 +291,13 @@ def copy_stem(source: int, target: int) -> None:
 
 @kernel
 def open_stems(
-    segments: Records[Handle], keys: U8, boosts: F64, documents: int, lists: int, arena: I64
+    segments: Records[Handle],
+    keys: U8,
+    boosts: F64,
+    documents: int,
+    lists: int,
+    is_whole: bool,
+    arena: I64,
 ) -> tuple[Records[Stem], float]:
     """A run of stems for each segment, and the unit of their weights.
 
@@ -281,7 +316,7 @@ def open_stems(
                 source = span_at(lists, count, np.int64)[index] + 8 * STEM_WORDS * number
                 copy_stem(source, address_of(stems) + 8 * STEM_WORDS * place)
             else:
-                df += open_stem(segments[number], key, stems[place], arena)
+                df += _locate_stem(segments[number], key, stems[place], is_whole, arena)
         weight = boosts[index]
         if documents:
             weight *= bm25_idf(documents, df) if df else 0.0

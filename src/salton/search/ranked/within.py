@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from salton.jit.arena import per_thread, reset, take
-from salton.jit.arrays import fill
 from salton.jit.compiler import entry
 from salton.jit.interpreter import keep, made, new_int, release_gil, set_list_item, take_gil
 from salton.jit.spans import I64, U8, Object, Records, address_of, span_at
@@ -21,10 +20,13 @@ from salton.search.ranked.loop import (
     Filter,
     TopK,
     answer_query,
+    few_documents,
 )
 from salton.search.ranked.ranking import Ranking, Weights, copy_query, put_answer
 from salton.segment.handle import Handle
 from salton.segment.reader import KERNEL_ERRORS
+
+_MOST_LISTED = 2048
 
 
 @entry
@@ -45,20 +47,20 @@ def _rank_within(
     place, allowed = take(arena, 4, np.int64), take(arena, bitmap_words, np.int64)
     copy_query(query, place, arena)
     thread = release_gil()
-    few = take(arena, 0, np.uint32)
-    counts, _ = mark_hits(segments, Program(steps, keys), top_k.prune, allowed, few, arena)
+    checking = Program(checks, keys)
+    few = take(arena, min(max(few_documents(top_k, checking), 0), _MOST_LISTED), np.uint32)
+    counts, listed = mark_hits(segments, Program(steps, keys), top_k.prune, allowed, few, arena)
     size, opened, scanned = counts
-    if not size:
-        fill(allowed, 0)
     k = top_k.k if is_filter else min(top_k.k, size)
     answer = take(arena, FIRST_SCORE + 2 * k, np.int64)
-    answer[COUNT] = 0
-    if k:
+    answer[OPENED], answer[SCANNED], answer[COMPLETE], answer[COUNT] = 0, 0, 1, 0
+    if size:
         _, formula, documents, id_tag, prune, budget, factors = top_k
         answer_query(
             segments,
             TopK(k, formula, documents, id_tag, prune, budget, factors),
-            Filter(allowed, size, Program(checks, keys), is_filter),
+            Filter(allowed, size, checking, is_filter),
+            listed,
             span_at(place[0], place[1], np.uint8),
             span_at(place[2], place[3], np.float64),
             span_at(address_of(answer), len(answer), np.float64),
