@@ -17,7 +17,7 @@ from salton.jit.spans import I64, U8, Object, address_of, span_at
 
 _TYPES = {"pointer": POINTER, "word": WORD, "status": INT32, "float": ir.DoubleType()}
 STACK_BYTES = 4096
-_MOST_REMEMBERED = 2**15
+_MOST_MEMOIZED = 2**15
 
 
 def c_function(name: str, result: str | None, *parameters: str) -> Callable[..., Any]:
@@ -43,8 +43,8 @@ def c_function(name: str, result: str | None, *parameters: str) -> Callable[...,
 
 release_gil = c_function("PyEval_SaveThread", "pointer")
 take_gil = c_function("PyEval_RestoreThread", None, "pointer")
-keep = c_function("Py_IncRef", None, "pointer")
-let_go = c_function("Py_DecRef", None, "pointer")
+incref = c_function("Py_IncRef", None, "pointer")
+decref = c_function("Py_DecRef", None, "pointer")
 current_error = c_function("PyErr_Occurred", "pointer")
 clear_error = c_function("PyErr_Clear", None)
 is_true = c_function("PyObject_IsTrue", "status", "pointer")
@@ -79,7 +79,7 @@ clear_dict = c_function("PyDict_Clear", None, "pointer")
 
 @inline
 def made(result: Object) -> Object:
-    """A result of the C API, unless the call has failed."""
+    """A result of the C API. It raises if that is NULL."""
     if not result:
         raise MemoryError()  # The caller gets the exception that the call has set.
     return result
@@ -101,20 +101,20 @@ def stack_space() -> int:
 
 
 @kernel
-def remembered(known: Object, function: Object, key: Object) -> Object:
+def memoized(known: Object, function: Object, key: Object) -> Object:
     """A borrowed `function(key)`, from the dict `known` if it is there. A full dict is emptied."""
     value: int = dict_item(known, key)
     if not value:
         arguments = made(new_tuple(1))
-        keep(key)
+        incref(key)
         set_tuple_item(arguments, 0, key)
         value = call_with(function, arguments)
-        let_go(arguments)
-        if dict_size(known) >= _MOST_REMEMBERED:
+        decref(arguments)
+        if dict_size(known) >= _MOST_MEMOIZED:
             clear_dict(known)
         if set_dict_item(known, key, made(value)):
             raise MemoryError()
-        let_go(value)
+        decref(value)
     return value
 
 

@@ -6,9 +6,9 @@ from salton.jit.compiler import inline, kernel
 from salton.jit.interpreter import (
     bytes_address,
     c_function,
+    decref,
     dict_item,
-    keep,
-    let_go,
+    incref,
     made,
     new_bytes,
 )
@@ -31,7 +31,7 @@ _from_codes = c_function("PyUnicode_DecodeUTF32", "pointer", "pointer", "word", 
 def type_of(value: Object) -> Object:
     """Borrowed from the value."""
     kind: int = _type_of(value)
-    let_go(kind)
+    decref(kind)
     return kind
 
 
@@ -39,7 +39,7 @@ def type_of(value: Object) -> Object:
 def looked_up(mapping: Object, key: Object) -> Object:
     """A new reference to `mapping[key]`, or 0 on an error. The dict may have a `__missing__`."""
     value: int = dict_item(mapping, key)
-    keep(value)
+    incref(value)
     return value if value else _item_of(mapping, key)
 
 
@@ -52,7 +52,7 @@ def append(items: Object, item: Object) -> None:
 def hand_over(items: Object, item: Object) -> Object:
     """Append a new object to a list, which then owns it whatever the kernel raises later."""
     status = _append(items, made(item))
-    let_go(item)
+    decref(item)
     made(status + 1)
     return item
 

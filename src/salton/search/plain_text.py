@@ -13,15 +13,15 @@ import numpy as np
 from salton.jit.compiler import entry, inline, kernel
 from salton.jit.interpreter import (
     clear_dict,
+    decref,
     dict_item,
     float_value,
     is_true,
-    let_go,
     made,
+    memoized,
     new_dict,
     new_float,
     new_text,
-    remembered,
     set_dict_item,
     set_has,
     stack_space,
@@ -103,7 +103,7 @@ def _add_one(weights: Object, stem: Object) -> None:
     known = dict_item(weights, stem)
     boost = made(new_float(float_value(known) + 1 if known else 1.0))
     set_dict_item(weights, stem, boost)
-    let_go(boost)
+    decref(boost)
 
 
 @kernel
@@ -116,7 +116,7 @@ def _add_pairs(weights: Object, run: U8, stopwords: Object) -> bool:
             is_plain &= set_has(stopwords, part) == 0
             if size == min(len(run), 2 * _CHINESE_BYTES):
                 _add_one(weights, part)
-            let_go(part)
+            decref(part)
     return is_plain
 
 
@@ -151,13 +151,13 @@ def _read(
             is_plain = _add_pairs(weights, lowered[:size], stopwords)
         elif set_has(stopwords, word) != 1:
             if kinds & _WIDE:
-                stem = remembered(other_stems, stem_other, word)
+                stem = memoized(other_stems, stem_other, word)
             else:
-                stem = remembered(ascii_stems, stem_ascii, word)
+                stem = memoized(ascii_stems, stem_ascii, word)
             is_plain = is_true(stem) == 1
             _add_one(weights, stem)
         else:
-            let_go(word)
+            decref(word)
             last_word = 0
             # A stop word may be a name or a letter: WHO guidelines, vitamin a, I/O.
             is_capital = kinds & (_UPPER | _LOWER) == _UPPER
@@ -168,8 +168,8 @@ def _read(
                 is_plain = not (is_capital and (is_attached or before != 0))
                 is_plain &= before == 0 or set_has(lettered, before) == 0
                 may_be_letter = before != 0
-        let_go(before)
-    let_go(last_word)
+        decref(before)
+    decref(last_word)
     if may_be_letter or not is_plain:
         clear_dict(weights)
     return weights

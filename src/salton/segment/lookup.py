@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from salton.jit.arena import per_thread, reset, take
 from salton.jit.bits import prefetch, swap_bytes
 from salton.jit.compiler import entry, inline, kernel
-from salton.jit.interpreter import keep, let_go, made, new_bytes, new_int, new_text, set_list_item
+from salton.jit.interpreter import decref, incref, made, new_bytes, new_int, new_text, set_list_item
 from salton.jit.spans import I64, U8, Object, Records, address_of, span_at
 from salton.jit.texts import substring
 from salton.schema.fields import KnownField
@@ -129,7 +129,7 @@ def _list_ascii(places: I64, keys: Object, arena: I64) -> bool:
     for index in range(len(places) >> 1):
         start, end = end, end + places[2 * index + 1]
         set_list_item(keys, index, made(substring(whole, start, end)))
-    let_go(whole)
+    decref(whole)
     return True
 
 
@@ -148,7 +148,7 @@ def _list_keys(
         else:
             key = new_text(start, size) if form == _TEXTS else new_bytes(start, size)
         set_list_item(keys, index, made(key))
-    keep(keys)
+    incref(keys)
     return keys
 
 

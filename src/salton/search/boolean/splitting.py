@@ -13,13 +13,13 @@ import numpy as np
 from salton.jit.compiler import entry, inline, kernel
 from salton.jit.interpreter import (
     STACK_BYTES,
+    decref,
     is_true,
-    let_go,
     made,
+    memoized,
     new_bytes,
     new_text,
     new_tuple,
-    remembered,
     set_tuple_item,
     stack_space,
     utf8_of,
@@ -75,8 +75,8 @@ def _end_of_syntax(text: U8, start: int, end: int) -> int:
 @kernel
 def _asked(word: U8, known: Object, ask: Object) -> Object:
     text = made(new_text(address_of(word), len(word)))
-    answer = remembered(known, ask, text)
-    let_go(text)
+    answer = memoized(known, ask, text)
+    decref(text)
     return answer
 
 

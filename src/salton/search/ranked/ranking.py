@@ -13,7 +13,7 @@ from salton.jit.interpreter import (
     current_error,
     dict_size,
     float_value,
-    keep,
+    incref,
     list_item,
     list_size,
     next_dict_item,
@@ -163,7 +163,7 @@ def _rank_queries(
     take_gil(thread)
     for index in range(count):
         put_answer(answers[index * width :], top_k.k, parts, 3 * index, arena)
-    keep(parts)
+    incref(parts)
     return parts
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from salton.jit.arena import per_thread, reset, take
 from salton.jit.compiler import entry
-from salton.jit.interpreter import keep, made, new_int, release_gil, set_list_item, take_gil
+from salton.jit.interpreter import incref, made, new_int, release_gil, set_list_item, take_gil
 from salton.jit.spans import I64, U8, Object, Records, address_of, span_at
 from salton.search.boolean.matching import mark_hits
 from salton.search.boolean.plan import Plan
@@ -71,7 +71,7 @@ def _rank_within(
     take_gil(thread)
     put_answer(answer, k, parts, 0, arena)
     set_list_item(parts, 3, made(new_int(size)))
-    keep(parts)
+    incref(parts)
     return parts
 
 

@@ -13,7 +13,7 @@ from salton.jit.interpreter import (
     bytes_address,
     dict_item,
     dict_size,
-    keep,
+    incref,
     list_item,
     list_size,
     made,
@@ -204,7 +204,7 @@ def scanned_marks(
     packed, sought = space[2 * width :], sought_for(setting.analysis, stems, owner)
     count = _mark(setting, stems, sought, text, codes[:size], spare, packed[1:], owner)
     if count == room:
-        keep(stems)
+        incref(stems)
         return stems
     packed[0] = count
     for mark in range(1, count, MARK_WORDS):
@@ -234,5 +234,5 @@ def best_passage(
     if _gather(setting, document, texts, scratch_words(owner, 3)):
         passage = _best_passage(setting, stems, texts, given, length, spans, owner)
     if not passage:
-        keep(given)
+        incref(given)
     return passage if passage else given

@@ -17,9 +17,9 @@ from salton.jit.compiler import inline, kernel
 from salton.jit.interpreter import (
     bytes_address,
     call_with,
+    decref,
     dict_item,
     dict_size,
-    let_go,
     made,
     next_dict_item,
 )
@@ -138,7 +138,7 @@ def sought_for(analysis: Analysis, stems: Object, owner: Object) -> Sought:
         initials |= 1 << (needle[0] & 63) if needle[0] else -1
         for place in range(_FILTER_WORDS):
             characters[place] |= needle[3 + place]
-        let_go(known)
+        decref(known)
     return Sought(words, masks, characters, initials, signs_matter)
 
 
@@ -150,7 +150,7 @@ def classes_for(analysis: Analysis, codes: U32) -> U8:
         highest |= codes[place]
     table = made(call_with(analysis.ascii_classes if highest < 128 else analysis.all_classes, 0))
     classes = span_at(bytes_address(table), 128 if highest < 128 else 2**16, np.uint8)
-    let_go(table)  # Its function keeps it.
+    decref(table)  # Its function keeps it.
     return classes
 
 
@@ -226,7 +226,7 @@ def scan(
                 end -= start < end < done and outline[end - 1] == _DOT
                 piece = made(substring(text, start, end))
                 found = looked_up(analysis.pieces, piece)
-                let_go(piece)
+                decref(piece)
                 count = _add_marks(made(found), start, stems, marks, count)
-                let_go(found)
+                decref(found)
     return count

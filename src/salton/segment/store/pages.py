@@ -5,7 +5,7 @@ import numpy as np
 from salton.jit.arena import reset, take
 from salton.jit.bits import prefetch
 from salton.jit.compiler import entry, kernel
-from salton.jit.interpreter import keep, set_list_item
+from salton.jit.interpreter import incref, set_list_item
 from salton.jit.spans import I64, Object, Records
 from salton.segment.handle import Handle, read_number
 from salton.segment.numbering import local_of, segment_of
@@ -45,5 +45,5 @@ def read_page(arena: I64, segments: Records[Handle], hits: I64, first: int, page
         document = unpacked(segments[segment_of(wanted[index])], rows[index], scratch)
         if document:
             set_list_item(page, index, document)
-    keep(page)
+    incref(page)
     return page

@@ -13,7 +13,7 @@ from salton.jit.addresses import records
 from salton.jit.arena import per_thread, reset, take
 from salton.jit.bits import eight_bytes
 from salton.jit.compiler import entry, inline, kernel
-from salton.jit.interpreter import keep, made, new_bytes, set_list_item
+from salton.jit.interpreter import incref, made, new_bytes, set_list_item
 from salton.jit.spans import I64, U8, Object, Records, address_of
 from salton.segment.handle import HANDLE, DamagedPageError, Handle, read
 from salton.segment.store.symbols import LONGEST_SHORT, SYMBOL_BYTES, TABLE_BYTES, decode
@@ -64,7 +64,7 @@ def _unpack_rows(arena: I64, segments: Records[Handle], rows: I64, documents: Ob
         document = unpacked(segments[0], rows[index], scratch)
         if document:
             set_list_item(documents, index, document)
-    keep(documents)
+    incref(documents)
     return documents
 
 
