@@ -25,7 +25,7 @@ from salton.cli.app import app
     "--plot",
     type=options.PATH,
     metavar="FILE",
-    help="Draw predicted and measured cost against cluster size. This builds six temporary copies.",
+    help="Draw predicted and measured cost against cluster size. It builds four temporary copies.",
 )
 @options.timeout
 @options.output_format("text", "json")
