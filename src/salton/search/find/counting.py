@@ -72,11 +72,12 @@ def _with_most(sets: I64, count: int, fullest: I64, arena: I64) -> int:
     spend(arena, count * places * size)
     for number in range(count):
         own = sets[number * size : (number + 1) * size]
+        for word in range(size):
+            carry[word] = own[word]  # If `own` could be `carry`, the next loop would not vectorise.
         for place in range(places):
             digit = digits[place * size : (place + 1) * size]
-            for word in range(size):
-                carry[word], digit[word] = digit[word] & own[word], digit[word] ^ own[word]
-            own = carry
+            for word in range(size if number + 1 >> place else 0):
+                carry[word], digit[word] = digit[word] & carry[word], digit[word] ^ carry[word]
     for place in range(places - 1, -1, -1):
         digit = digits[place * size : (place + 1) * size]
         if keep(digit, fullest):
