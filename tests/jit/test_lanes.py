@@ -5,7 +5,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from salton.jit import lanes, loading, store
+from salton.jit import halves, lanes, loading, store
 from salton.jit.kernels import Kernel
 from salton.jit.levels import usable_levels
 from salton.jit.operations import Operation
@@ -26,16 +26,17 @@ def on_lanes(
     out: I64,
 ) -> None:
     out[0] = lanes.equal_to(sums, start, sums[start + 9])
-    out[1] = lanes.pick_open(cells, 5, sums, start, factor, 3, row, sums[30:], amounts, mask)
+    out[1] = halves.pick_open(cells, 5, sums, start, factor, 3, row, sums[30:], amounts, mask)
     for index in range(out[1], len(cells)):
         cells[index] = amounts[index] = 0
     out[2] = lanes.count_below(flags, start, flags[7])
     out[3] = lanes.list_lanes(listed, start, mask, factor)
     for index in range(out[3], len(listed)):
         listed[index] = 0
-    out[4] = lanes.run_peaks(peaks, row, sums, start, factor % 10, factor, factor << 8)
+    out[4] = halves.run_peaks(peaks, row, sums, start, factor % 10, factor, factor << 8)
     lanes.add_row(sums, start, row, 3, factor, 1 + start)
     lanes.add_spread(sums, start + 1, row, start, factor, 2, mask)
+    lanes.add_at(sums, 80, factor)
     lanes.add_alike(sums, 2, ~mask, factor >> 3)
     lanes.fill_lanes(sums, 90 + start, factor)
 
@@ -74,5 +75,6 @@ def test_operations_equal_their_plain_bodies(level):
 
 
 def test_every_operation_is_held_to_its_body():
-    own = {name for name, value in vars(lanes).items() if isinstance(value, Operation)}
+    members = vars(lanes) | vars(halves)
+    own = {name for name, value in members.items() if isinstance(value, Operation)}
     assert own and own <= set(on_lanes.__code__.co_names)

@@ -8,9 +8,10 @@ import numpy as np
 from salton.jit.arena import spend, take
 from salton.jit.arrays import fill
 from salton.jit.bits import LANES, at_least, count_bits, prefetch, shift_right
-from salton.jit.compiler import kernel
-from salton.jit.lanes import FULL, RUN_LANES, add_row, list_lanes, run_peaks
-from salton.jit.spans import I64, U16, address_of, span_at
+from salton.jit.compiler import kernel, noinline
+from salton.jit.halves import RUN_LANES, run_peaks
+from salton.jit.lanes import FULL, add_at, add_row, list_lanes
+from salton.jit.spans import I64, U16, U32, address_of, span_at
 from salton.search.ranked.lineup import Lineup, group_of, listed_of, pending_of
 from salton.search.ranked.stems import Stem, ends_of, halves_of, with_slack
 from salton.segment.frequencies import WINDOW_BITS
@@ -28,13 +29,21 @@ def _add_row(stem: Stem, bounds: U16) -> None:
         add_row(bounds, start, row, start, factor, lift)
 
 
+@noinline
+def _add_peaks(stem: Stem, peaks: U32, lasts: U32, bounds: U16) -> None:
+    factor, lift = stem.factor, stem.lift
+    for index in range(len(lasts)):
+        peak = peaks[lasts[index]]
+        add_at(bounds, peak >> 8, ((peak & 0xFF) * factor >> 8) + lift)
+
+
 @kernel
 def _add_rare(segment: Handle, stem: Stem, bounds: U16, arena: I64) -> None:
     """Clusters ascend, so the highest key of cluster and byte so far is that of the current one."""
     mark, size, bits = arena[0], stem.size + LANES, segment.cluster_bits
     peaks, lasts = take(arena, size, np.uint32), take(arena, size, np.uint32)
     ends, halves = ends_of(segment, stem), with_slack(halves_of(stem))
-    ceilings, factor, lift = span_at(stem.ceilings, size, np.uint8), stem.factor, stem.lift
+    ceilings = span_at(stem.ceilings, size, np.uint8)
     for first in range(0, len(ends), _WINDOWS_IN_KEY):
         own, count = bounds[first << WINDOW_BITS - bits :], 0
         for window in range(first, min(first + _WINDOWS_IN_KEY, len(ends))):
@@ -44,9 +53,7 @@ def _add_rare(segment: Handle, stem: Stem, bounds: U16, arena: I64) -> None:
                 last, peak = 1 << min(end - block - 1, RUN_LANES), peaks[block + RUN_LANES - 1]
                 mask = (mask & last - 1 | last) & (1 << RUN_LANES) - 1
                 count = list_lanes(lasts, count, mask, block)
-        for index in range(count):
-            peak = peaks[lasts[index]]
-            own[peak >> 8] = min(own[peak >> 8] + ((peak & 0xFF) * factor >> 8) + lift, FULL)
+        _add_peaks(stem, peaks, lasts[:count], own)
     arena[0] = mark
 
 

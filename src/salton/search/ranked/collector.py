@@ -4,22 +4,27 @@ Each is a `score_key` of its global document. Every document that ties with the 
 ids are only looked at in the end.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from salton.jit.arena import take
 from salton.jit.arrays import select_smallest
-from salton.jit.compiler import inline, kernel
+from salton.jit.bits import prefetch, swap_bytes
+from salton.jit.compiler import inline, kernel, noinline
 from salton.jit.spans import I64, Records, address_of, record_dtype, span_at
 from salton.search.ranked.ordering import sort_first
 from salton.search.ranked.scoring import expect_numbers
 from salton.segment.handle import Handle
-from salton.segment.lexicon import compare_keys, key_at
+from salton.segment.lexicon import compare_keys, first_term, key_at, key_word
 from salton.segment.numbering import (
     document_base,
     key_item,
     key_score,
     reference,
 )
+
+_FEW_HITS = 64
 
 
 class Collector:
@@ -32,6 +37,12 @@ class Collector:
 
 
 COLLECTOR = record_dtype(Collector)
+
+
+class _Merged(NamedTuple):
+    hits: I64
+    sums: I64
+    heads: I64  # See `_head_of`. 0 until a tie needs it.
 
 
 @inline
@@ -76,7 +87,9 @@ def tidy(collector: Collector) -> None:
 
 
 @kernel
-def _best_of(segment: Handle, keys: I64, k: int, own: I64, out: I64, arena: I64) -> I64:
+def _best_of(
+    segment: Handle, id_tag: int, keys: I64, k: int, own: I64, out: I64, arena: I64
+) -> I64:
     """The segment's best keys in order, each with its id rank instead of its global document."""
     first, count = document_base(segment), 0
     for index in range(len(keys)):
@@ -88,13 +101,47 @@ def _best_of(segment: Handle, keys: I64, k: int, own: I64, out: I64, arena: I64)
     ranks = expect_numbers(segment, segment.ranks, documents)
     for index in range(count):
         own[index] += ranks[documents[index]] - documents[index]
+    starts = segment.address + segment.key_starts + 4 * first_term(segment, id_tag)
+    for index in range(count if count <= _FEW_HITS else 0):
+        prefetch(starts + 4 * key_item(own[index]))  # Ids are usually read next.
     sort_first(own[:count], k, out, arena)
     return out[: min(count, k)]
 
 
-@kernel
+@noinline
 def _id_is_lower(segments: Records[Handle], tag: int, hit: int, other: int) -> bool:
     return compare_keys(key_at(segments, tag, hit), key_at(segments, tag, other)) < 0
+
+
+@noinline
+def _head_of(segments: Records[Handle], tag: int, hit: int) -> int:
+    """A number that is not 0. Where those of two hits differ, they sort as the ids do."""
+    return swap_bytes(key_word(key_at(segments, tag, hit), 0)) ^ (-1 << 63) | 1
+
+
+@kernel
+def _merge(
+    segments: Records[Handle], tag: int, number: int, best: I64, held: int, merged: _Merged
+) -> None:
+    """Merge a segment's best keys with the `held` hits, from the worst end and so in place."""
+    hits, sums, heads = merged
+    old, new, head = held - 1, len(best) - 1, 0
+    while new >= 0:
+        hit, total = reference(number, key_item(best[new])), key_score(best[new])
+        target, is_old = old + new + 1, old >= 0 and sums[old] <= total
+        if is_old and sums[old] == total:
+            head = head or _head_of(segments, tag, hit)
+            heads[old] = heads[old] or _head_of(segments, tag, hits[old])
+            is_old = head < heads[old] or (
+                head == heads[old] and _id_is_lower(segments, tag, hit, hits[old])
+            )
+        own = head
+        if is_old:
+            hit, total, own, old = hits[old], sums[old], heads[old], old - 1
+        else:
+            new, head = new - 1, 0
+        if target < len(hits):
+            hits[target], sums[target], heads[target] = hit, total, own
 
 
 @kernel
@@ -102,25 +149,19 @@ def in_order(
     segments: Records[Handle], keys: I64, id_tag: int, hits: I64, sums: I64, arena: I64
 ) -> int:
     """Fill `hits` and `sums` with the best keys, by score and then by id. Returns how many."""
-    own, held = take(arena, len(keys), np.int64), 0
-    out = take(arena, len(keys), np.int64)
+    own, out = take(arena, len(keys), np.int64), take(arena, len(keys), np.int64)
+    merged, held = _Merged(hits, sums, take(arena, min(len(keys), len(hits)), np.int64)), 0
     for number in range(len(segments)):
         mark = arena[0]
-        best = _best_of(segments[number], keys, len(hits), own, out, arena)
+        best = _best_of(segments[number], id_tag, keys, len(hits), own, out, arena)
         arena[0] = mark
-        # Merge from the worst end, so that it can be done in place.
-        old, new = held - 1, len(best) - 1
-        while new >= 0:
-            hit, total = reference(number, key_item(best[new])), key_score(best[new])
-            target = old + new + 1
-            if old >= 0 and (
-                sums[old] < total
-                or (sums[old] == total and _id_is_lower(segments, id_tag, hit, hits[old]))
-            ):
-                hit, total, old = hits[old], sums[old], old - 1
-            else:
-                new -= 1
-            if target < len(hits):
-                hits[target], sums[target] = hit, total
+        if held:
+            _merge(segments, id_tag, number, best, held, merged)
+        for index in range(0 if held else len(best)):
+            hits[index], sums[index] = (
+                reference(number, key_item(best[index])),
+                key_score(best[index]),
+            )
+            merged.heads[index] = 0
         held = min(held + len(best), len(hits))
     return held

@@ -9,7 +9,8 @@ import numpy as np
 
 from salton.jit.bits import LANES, at_least, prefetch, shift_right
 from salton.jit.compiler import inline, kernel, noinline
-from salton.jit.lanes import FULL, list_lanes, pick_open
+from salton.jit.halves import pick_open
+from salton.jit.lanes import add_at, list_lanes
 from salton.jit.spans import U16, U32, Records, address_of, span_at
 from salton.search.ranked.batch import (
     ENOUGH_PICKS,
@@ -62,7 +63,7 @@ def _pick_list(segment: Handle, stem: Stem, batch: Batch, count: int) -> int:
 def _add_picks(batch: Batch, count: int) -> None:
     sums, (cells, levels) = sums_of(batch), scratch_halves(batch)
     for index in range(count):
-        sums[cells[index]] = min(sums[cells[index]] + levels[index], FULL)
+        add_at(sums, cells[index], levels[index])
 
 
 @inline
