@@ -17,6 +17,7 @@ def on_lanes(
     row: U8,
     flags: I64,
     listed: U32,
+    kept: U16,
     peaks: U32,
     cells: U16,
     amounts: U16,
@@ -31,8 +32,9 @@ def on_lanes(
         cells[index] = amounts[index] = 0
     out[2] = lanes.count_below(flags, start, flags[7])
     out[3] = lanes.list_lanes(listed, start, mask, factor)
-    for index in range(out[3], len(listed)):
-        listed[index] = 0
+    out[5] = lanes.list_sums(listed, out[3], ~mask, factor, kept, sums, start)
+    for index in range(out[5], len(listed)):
+        listed[index] = kept[index] = 0
     out[4] = halves.run_peaks(peaks, row, sums, start, factor % 10, factor, factor << 8)
     lanes.add_row(sums, start, row, 3, factor, 1 + start)
     lanes.add_spread(sums, start + 1, row, start, factor, 2, mask)
@@ -48,14 +50,15 @@ def arguments(random):
         np.array(random.choices(range(top), k=170), np.uint16),
         np.array(random.choices([0, 255, *range(0, 256, 7)], k=90), np.uint8),
         np.array([random.getrandbits(64) - 2**63 for _ in range(50)], np.int64),
-        np.zeros(90, np.uint32),
+        np.zeros(150, np.uint32),
+        np.zeros(150, np.uint16),
         np.zeros(48, np.uint32),
         np.zeros(69, np.uint16),
         np.zeros(69, np.uint16),
         random.randint(0, 16),
         random.choice([0, -1, -(2**63), sparse, random.getrandbits(64) - 2**63]),
         random.choice([0, 2, 300, random.randrange(65_000)]),
-        np.zeros(5, np.int64),
+        np.zeros(6, np.int64),
     ]
 
 

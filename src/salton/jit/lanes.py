@@ -17,6 +17,7 @@ from salton.jit.lane_code import (
     scaled,
     scaled_byte,
     shuffle,
+    split,
 )
 from salton.jit.operations import INT32, WORD, Code, operation
 from salton.jit.spans import I64, U8, U16, U32, Span
@@ -74,22 +75,29 @@ def _add_one_by_one(code: Code) -> None:
 
 
 def _list_lanes(code: Code) -> Any:
-    builder, (_, count, mask, first) = code.builder, code.args
+    """For `list_lanes`, and with three more arguments for `list_sums`."""
+    builder, (_, count, mask, first, *others) = code.builder, code.args
     found = builder.ctpop(mask)
     if not code.has("avx512vbmi2"):
         with each_bit(code, mask, count) as (lane, place):
-            builder.store(
-                builder.trunc(builder.add(first, lane), INT32), item_at(code, 0, place), 1
-            )
+            item = builder.trunc(builder.add(first, lane), INT32)
+            builder.store(item, item_at(code, 0, place), 1)
+            if others:
+                own = code.load(item_at(code, 5, builder.add(others[2], lane)))
+                builder.store(own, item_at(code, 4, place), 1)
         return builder.add(count, found)
     every, flags = BYTES(list(range(LANES))), builder.bitcast(mask, FLAGS)
     lanes = code.call("llvm.x86.avx512.mask.compress.v64i8", BYTES, every, every, flags)
 
     def store(start: int) -> None:
-        part = shuffle(code, lanes, lanes, range(start, start + 16))
-        part = builder.zext(part, ir.VectorType(INT32, 16))
-        pointer = code.vector(0, builder.add(count, WORD(start)), 16)
-        builder.store(builder.add(part, code.splat(3, part)), pointer, 1)
+        place = builder.add(count, WORD(start))
+        part = builder.zext(split(code, lanes, 16)[start // 16], ir.VectorType(INT32, 16))
+        builder.store(builder.add(part, code.splat(3, part)), code.vector(0, place, 16), 1)
+        if others and start % 32 == 0:
+            low, high = split(code, code.load(code.vector(5, 6, LANES)), 32)
+            places = builder.zext(split(code, lanes, 32)[start // 32], low.type)
+            sums = code.call("llvm.x86.avx512.vpermi2var.hi.512", low.type, low, places, high)
+            builder.store(sums, code.vector(4, place, 32), 1)
 
     store(0)
     with builder.if_then(builder.icmp_unsigned(">", found, WORD(16)), likely=False):
@@ -180,6 +188,17 @@ def list_lanes(listed: U32, count: int, mask: int, first: int) -> int:
     for lane in range(LANES):
         if mask >> lane & 1:
             listed[count], count = first + lane, count + 1
+    return count
+
+
+@operation(_list_lanes)
+def list_sums(
+    listed: U32, count: int, mask: int, first: int, kept: U16, sums: U16, start: int
+) -> int:
+    """Like `list_lanes`, and append those lanes of the sums from `start` to `kept`."""
+    for lane in range(LANES):
+        if mask >> lane & 1:
+            listed[count], kept[count], count = first + lane, sums[start + lane], count + 1
     return count
 
 

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 # `python -m bench clusters sizes --corpus mixed` fits these to the kernels.
-OPENING_COST = 75.0
-SCANNING_COST = 0.5
+OPENING_COST = 68.0
+SCANNING_COST = 0.95
 
 
 class Effort(NamedTuple):
@@ -17,6 +17,6 @@ class Effort(NamedTuple):
     def cost(self, t: float = OPENING_COST, scan: float = SCANNING_COST) -> float:
         """Compare with every vector, pay `t` to open a cluster, and `scan` for each document.
 
-        In the paper, a document costs as much as a vector. Salton scans them 64 at a time.
+        In the paper, a document costs as much as a vector.
         """
         return self.clusters + t * self.clusters_opened + scan * self.documents_scanned

@@ -16,7 +16,7 @@ from salton.jit.spans import I64, Records, address_of, record_dtype, span_at
 from salton.search.ranked.ordering import sort_first
 from salton.search.ranked.scoring import expect_numbers
 from salton.segment.handle import Handle
-from salton.segment.lexicon import compare_keys, first_term, key_at, key_word
+from salton.segment.lexicon import compare_keys, first_term, key_at, key_of, key_word
 from salton.segment.numbering import (
     document_base,
     key_item,
@@ -87,9 +87,7 @@ def tidy(collector: Collector) -> None:
 
 
 @kernel
-def _best_of(
-    segment: Handle, id_tag: int, keys: I64, k: int, own: I64, out: I64, arena: I64
-) -> I64:
+def _best_of(segment: Handle, keys: I64, k: int, own: I64, out: I64, arena: I64) -> I64:
     """The segment's best keys in order, each with its id rank instead of its global document."""
     first, count = document_base(segment), 0
     for index in range(len(keys)):
@@ -101,11 +99,18 @@ def _best_of(
     ranks = expect_numbers(segment, segment.ranks, documents)
     for index in range(count):
         own[index] += ranks[documents[index]] - documents[index]
-    starts = segment.address + segment.key_starts + 4 * first_term(segment, id_tag)
-    for index in range(count if count <= _FEW_HITS else 0):
-        prefetch(starts + 4 * key_item(own[index]))  # Ids are usually read next.
     sort_first(own[:count], k, out, arena)
     return out[: min(count, k)]
+
+
+@kernel
+def _expect_ids(segment: Handle, tag: int, best: I64, are_compared: bool) -> None:
+    """Start loading where the ids lie, as callers read them next. For a merge, the ids too."""
+    first = first_term(segment, tag)
+    for index in range(len(best)):
+        prefetch(segment.address + segment.key_starts + 4 * (first + key_item(best[index])))
+    for index in range(len(best) if are_compared else 0):
+        prefetch(address_of(key_of(segment, first + key_item(best[index]))))
 
 
 @noinline
@@ -153,8 +158,10 @@ def in_order(
     merged, held = _Merged(hits, sums, take(arena, min(len(keys), len(hits)), np.int64)), 0
     for number in range(len(segments)):
         mark = arena[0]
-        best = _best_of(segments[number], id_tag, keys, len(hits), own, out, arena)
+        best = _best_of(segments[number], keys, len(hits), own, out, arena)
         arena[0] = mark
+        if len(segments) > 1 or len(best) <= _FEW_HITS:
+            _expect_ids(segments[number], id_tag, best, len(keys) > _FEW_HITS and len(segments) > 1)
         if held:
             _merge(segments, id_tag, number, best, held, merged)
         for index in range(0 if held else len(best)):

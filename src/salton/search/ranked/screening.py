@@ -10,7 +10,7 @@ import numpy as np
 from salton.jit.bits import LANES, at_least, prefetch, shift_right
 from salton.jit.compiler import inline, kernel, noinline
 from salton.jit.halves import pick_open
-from salton.jit.lanes import add_at, list_lanes
+from salton.jit.lanes import add_at, list_sums
 from salton.jit.spans import U16, U32, Records, address_of, span_at
 from salton.search.ranked.batch import (
     ENOUGH_PICKS,
@@ -18,7 +18,6 @@ from salton.search.ranked.batch import (
     active_of,
     masks_of,
     scratch_halves,
-    scratch_of,
     sums_of,
     table_of,
     windows_of,
@@ -115,17 +114,13 @@ def _look(
 def _list_candidates(
     batch: Batch, active: U32, needed: int, first: int, candidates: Candidates
 ) -> None:
-    cells, sums, count = scratch_of(batch), sums_of(batch), 0
+    (documents, bounds), sums, count = room_of(candidates), sums_of(batch), candidates.count
     for index in range(len(active)):
         slot = active[index]
         reaching = at_least(sums, slot << 6, needed) & masks_of(batch)[slot]
-        count = list_lanes(cells, count, reaching, slot << 6)
-    (documents, bounds), held = room_of(candidates), candidates.count
-    for index in range(count):
-        cell = cells[index]
-        documents[held + index] = first + (words_of(batch)[cell >> 6] << 6 | cell & 63)
-        bounds[held + index] = sums[cell]
-    candidates.count += count
+        document = first + (words_of(batch)[slot] << 6)
+        count = list_sums(documents, count, reaching, document, bounds, sums, slot << 6)
+    candidates.count = count
 
 
 @kernel
