@@ -84,6 +84,11 @@ def test_a_page_that_is_not_in_its_charset_is_refused(read, label, reason):
         list(read("a.html", f'<meta charset="{label}">café au lait'.encode("cp1252")))
 
 
+def test_the_named_code_page_outranks_a_pages_own(read):
+    page = '<meta charset="ISO-8859-1">koń polski'.encode("cp1250")
+    assert [each["text"] for each in read("a.html", page, encoding="cp1250")] == ["koń polski"]
+
+
 def test_mail_without_a_charset_is_utf_8_or_in_the_named_code_page(read):
     message = "Subject: Thé vert\nContent-Type: text/plain; charset=us-ascii\n\ncafé noir"
     for encoding in "utf-8", "utf-16", "cp1252":

@@ -83,6 +83,7 @@ def test_a_hyphen_at_the_end_of_a_line(tmp_path, lines, text):
         ("<pre>a\n  b<br>c</pre>", "a\n  b\nc"),
         (b'<meta charset="ISO-8859-1">c\x9cur \x93\x8a\x94', "cœur “Š”"),
         (b'<?xml version="1.0" encoding="latin1"?><p>caf\xe9', "café"),
+        ('<meta charset="ISO-8859-1">café', "café"),
         ('\ufeff<meta charset="ISO-8859-1">café', "café"),
         ('<meta charset="utf-16">café'.encode("utf-16"), "café"),
         ("tea<iframe><p>No frames</p></iframe>", "tea"),

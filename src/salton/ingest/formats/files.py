@@ -191,11 +191,13 @@ class InputFile:
     def encoding(self) -> str:
         """No code page is guessed, and the one that the user names is not for Unicode files."""
         found, named = json.detect_encoding(self.head(4)), self.options.get("encoding")
-        if not named or found != "utf-8":
-            return found
+        return named if named and found == "utf-8" and self.may_have_code_page else found
+
+    @property
+    def may_have_code_page(self) -> bool:
         # The last character may have been cut in two.
         start = self.head(PART_BYTES).decode(errors="replace").removesuffix("\ufffd")
-        return named if start.isascii() or "\ufffd" in start else found
+        return start.isascii() or "\ufffd" in start
 
     @property
     def undecodable(self) -> str:
