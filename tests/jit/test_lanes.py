@@ -38,6 +38,7 @@ def on_lanes(
     out[4] = halves.run_peaks(peaks, row, sums, start, factor % 10, factor, factor << 8)
     lanes.add_row(sums, start, row, 3, factor, 1 + start)
     lanes.add_spread(sums, start + 1, row, start, factor, 2, mask)
+    out[6] = 0 <= lanes.is_spreading_cheap() <= 1
     lanes.add_at(sums, 80, factor)
     lanes.add_alike(sums, 2, ~mask, factor >> 3)
     lanes.fill_lanes(sums, 90 + start, factor)
@@ -58,7 +59,7 @@ def arguments(random):
         random.randint(0, 16),
         random.choice([0, -1, -(2**63), sparse, random.getrandbits(64) - 2**63]),
         random.choice([0, 2, 300, random.randrange(65_000)]),
-        np.zeros(6, np.int64),
+        np.zeros(7, np.int64),
     ]
 
 

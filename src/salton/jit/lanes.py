@@ -157,6 +157,12 @@ def add_spread(
         sums[start + lane] = min(sums[start + lane] + (packed[place] * factor >> 8) + lift, FULL)
 
 
+@operation(lambda code: WORD(int(code.has("avx512vbmi2"))))
+def is_spreading_cheap() -> int:
+    """Whether `add_spread` costs little more than avoiding it. Only time may depend on this."""
+    return 1
+
+
 @operation(_add_at)
 def add_at(sums: U16, index: int, amount: int) -> None:
     """`amount` is at most FULL."""

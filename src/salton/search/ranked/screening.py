@@ -10,7 +10,7 @@ import numpy as np
 from salton.jit.bits import LANES, at_least, prefetch, shift_right
 from salton.jit.compiler import inline, kernel, noinline
 from salton.jit.halves import pick_open
-from salton.jit.lanes import add_at, list_sums
+from salton.jit.lanes import add_at, is_spreading_cheap, list_sums
 from salton.jit.spans import U16, U32, Records, address_of, span_at
 from salton.search.ranked.batch import (
     ENOUGH_PICKS,
@@ -90,7 +90,10 @@ def _give_up(batch: Batch, active: U32, pending: U16, cluster_bits: int, needed:
 @inline
 def _is_dense(batch: Batch, active: U32) -> bool:
     words = words_of(batch)
-    return len(active) * _DENSE_SHARE > words[batch.slots - 1] - words[0] + LANES
+    return (
+        is_spreading_cheap() * len(active) * _DENSE_SHARE
+        > words[batch.slots - 1] - words[0] + LANES
+    )
 
 
 @inline
