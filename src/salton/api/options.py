@@ -1,6 +1,6 @@
 """What a search option is, and the checks on the value of each. `request.py` lists the options."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from enum import Enum, auto
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Final
@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from salton import limits
 from salton.errors import QueryError
-from salton.query.checks import whole_number
+from salton.query.checks import is_iterable, shown, whole_number
 from salton.query.dialects import AUTO, DIALECTS
 from salton.query.filters import Where, filter_query
 from salton.schema.analysis.analyzer import stop_set
@@ -61,13 +61,13 @@ def sort_keys(name: str, given: Any) -> tuple[str, ...] | None:
     if not isinstance(given, list | tuple | None) or not all(
         isinstance(key, str) for key in given or ()
     ):
-        raise QueryError(f"{name} takes the name of a field, or a list of them, not {given!r:.40}")
+        raise QueryError(f"{name} takes the name of a field, or a list of them, not {shown(given)}")
     return tuple(given) if given else None
 
 
 def field_name(name: str, given: Any) -> str | None:
     if not isinstance(given, str | None):
-        raise QueryError(f"{name} takes the name of a field, not {given!r:.40}")
+        raise QueryError(f"{name} takes the name of a field, not {shown(given)}")
     return given
 
 
@@ -104,8 +104,8 @@ def feedback_count(name: str, given: Any) -> int:
 
 
 def judged_ids(name: str, given: Any) -> tuple[Any, ...]:
-    if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable | None):
-        raise QueryError(f"{name} takes a list of ids, not {given!r:.40}")
+    if isinstance(given, str | bytes | Mapping) or not (given is None or is_iterable(given)):
+        raise QueryError(f"{name} takes a list of ids, not {shown(given)}")
     if len(ids := () if given is None else tuple(given)) > limits.FEEDBACK_DOCUMENTS:
         raise QueryError(f"{name} takes at most {limits.FEEDBACK_DOCUMENTS:,} ids")
     return ids
@@ -117,7 +117,7 @@ _remembered_stop_set = lru_cache(maxsize=16)(stop_set)
 def own_stopwords(_name: str, given: Any) -> frozenset[str] | None:
     if type(given) is tuple and (not given or set(map(type, given)) == {str}):
         return _remembered_stop_set(given)
-    return None if given is None else stop_set(given)
+    return None if given is None else stop_set(given if is_iterable(given) else [given])
 
 
 def cluster_budget(name: str, given: Any) -> int | None:
@@ -126,5 +126,5 @@ def cluster_budget(name: str, given: Any) -> int | None:
 
 def dialect_name(name: str, given: Any) -> str | None:
     if given is not None and (not isinstance(given, str) or given not in (*DIALECTS, AUTO)):
-        raise QueryError(f"{name} is {', '.join(DIALECTS)} or {AUTO}, not {given!r:.40}")
+        raise QueryError(f"{name} is {', '.join(DIALECTS)} or {AUTO}, not {shown(given)}")
     return given

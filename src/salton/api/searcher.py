@@ -14,6 +14,8 @@ from salton.api.request import Request
 from salton.api.results import Results, local_answer
 from salton.errors import QueryError
 from salton.jit.threads import cores, workers
+from salton.limits import QUERY_CHARACTERS
+from salton.query.checks import free_text
 from salton.query.filters import Where, both
 from salton.query.thesaurus import THESAURUS
 from salton.query.tree import Equals, In, Query
@@ -196,8 +198,8 @@ class Searcher:
 
     def stems(self, request: Request, text: str) -> Weights:
         """The stems of free text, and how much each is asked for."""
-        if not isinstance(text, str):
-            raise QueryError(f"search takes a string, not {type(text).__name__}")
+        if type(text) is not str or len(text) > QUERY_CHARACTERS:  # Saves a call.
+            free_text("search", text)
         typed = self._typed(request, text, None)
         if self.has_thesaurus and request.thesaurus:
             spellings = Spellings(self.snapshot, request.where)

@@ -14,6 +14,7 @@ from salton.models.model import Model
 from salton.models.probabilistic import Probabilistic
 from salton.models.share import Share
 from salton.models.vector import Vector
+from salton.query.checks import shown
 
 MODELS: dict[str, Any] = {
     model.__name__.lower(): model
@@ -29,7 +30,7 @@ def as_model(given: str | Model) -> Model:
     if isinstance(given, Model):
         return given
     if not isinstance(given, str):
-        raise QueryError(f"model is a name or a salton.models.Model, not {given!r:.60}")
+        raise QueryError(f"model is a name or a salton.models.Model, not {shown(given)}")
     return _parsed(given)
 
 

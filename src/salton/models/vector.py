@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from salton.errors import QueryError
 from salton.models.model import Model, known
+from salton.query.checks import shown
 from salton.search.weighting.norms import smart_idf
 from salton.search.weighting.statistics import Statistics
 from salton.search.weighting.weights import SMART_TRIPLE, Smart, Weighting, Weights, grown
@@ -26,7 +27,7 @@ class Vector(Model):
     def __post_init__(self) -> None:
         if not isinstance(self.weighting, str) or not _TRIPLES.fullmatch(self.weighting):
             raise QueryError(
-                f"weighting is two SMART triples such as lnc.ltc, not {self.weighting!r:.40}; "
+                f"weighting is two SMART triples such as lnc.ltc, not {shown(self.weighting)}; "
                 "a triple is one of n, l, a, b, then n or t, then n or c"
             )
 

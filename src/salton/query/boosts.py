@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from salton import limits
 from salton.errors import QueryError
+from salton.query.checks import shown
 
 _NUMBER = r"\d{1,30}(?:\.\d{1,30})?(?:e-?\d\d?)?"
 _BOOST = re.compile(
@@ -29,7 +30,7 @@ class Boost(NamedTuple):
 def read_boosts(name: str, given: Any) -> tuple[Boost, ...]:
     texts = [given] if isinstance(given, str) else [] if given is None else given
     if not isinstance(texts, list | tuple) or not all(isinstance(text, str) for text in texts):
-        raise QueryError(f"{name} takes text such as 'sales:100', or a list, not {given!r:.40}")
+        raise QueryError(f"{name} takes text such as 'sales:100', or a list, not {shown(given)}")
     if len(texts) > limits.BOOSTS:
         raise QueryError(f"{name} takes at most {limits.BOOSTS} fields")
     hour = int(time.time()) // _HOUR

@@ -9,6 +9,7 @@ from typing import Any
 
 from salton import limits
 from salton.errors import QueryError
+from salton.query.checks import is_iterable, shown
 from salton.query.parser import parse
 from salton.query.tree import And, Equals, In, Not, Or, Prefix, Query, Range
 from salton.query.walk import check_depth, children
@@ -48,7 +49,7 @@ def _mapping(where: Mapping[str, Any], depth: int) -> Query:
         if key in _OPERATORS:
             clauses.append(_operator(key, wanted, depth))
         elif not isinstance(key, str):
-            raise QueryError(f"the keys of a filter are field names, not {key!r}")
+            raise QueryError(f"the keys of a filter are field names, not {shown(key)}")
         elif type(wanted) in PLAIN_VALUES:  # The commonest conditions, with the fewest checks.
             clauses.append(In((key,), Equals(wanted)))
         elif type(wanted) is dict:
@@ -126,9 +127,9 @@ def _condition(field: str, wanted: Any) -> Query:
 def _range(field: str, ends: Mapping[Any, Any]) -> Range:
     if not ends or not _COMPARISONS.issuperset(ends):
         raise QueryError(
-            f"the range on {field!r} takes the keys gte, gt, lte and lt, not {list(ends)}; "
-            f"a nested field is named like '{field}.name', and $not and $prefix go around the "
-            f"field, as in {{'$not': {{{field!r}: ...}}}}"
+            f"the range on {field!r} takes the keys gte, gt, lte and lt, not "
+            f"{shown(list(ends))}; a nested field is named like '{field}.name', and $not and "
+            f"$prefix go around the field, as in {{'$not': {{{field!r}: ...}}}}"
         )
     if ("gte" in ends and "gt" in ends) or ("lte" in ends and "lt" in ends):
         raise QueryError(f"the range on {field!r} gives the same end twice")
@@ -145,8 +146,7 @@ def _range(field: str, ends: Mapping[Any, Any]) -> Range:
 def _value(field: str, value: Any) -> Any:
     if _is_collection(value):
         raise QueryError(f"the filter on {field!r} holds a {type(value).__name__} for one value")
-    # Only NaN and its like differ from themselves.
-    if value is None or (value != value) is True:
+    if _is_missing(value):
         raise QueryError(
             f"the filter on {field!r} holds {value}; "
             f"to find documents without a value, write 'NOT {field}:*'"
@@ -154,5 +154,12 @@ def _value(field: str, value: Any) -> Any:
     return value
 
 
+def _is_missing(value: Any) -> bool:
+    try:
+        return value is None or (value != value) is True  # Only NaN and its like do that.
+    except ArithmeticError:  # A signalling NaN.
+        return True
+
+
 def _is_collection(value: Any) -> bool:
-    return not isinstance(value, (str, int, float, bytes)) and isinstance(value, Iterable)
+    return not isinstance(value, (str, int, float, bytes)) and is_iterable(value)

@@ -5,7 +5,7 @@ from typing import Any
 
 from salton import limits
 from salton.errors import QueryError
-from salton.query.checks import real_number
+from salton.query.checks import real_number, shown
 from salton.query.decoding import decode_json
 
 NamedWeights = tuple[tuple[str, float], ...] | None
@@ -35,11 +35,11 @@ def read_weights(name: str, given: Any) -> NamedWeights:
         if given is None:
             return None
         if not isinstance(given, Mapping):
-            raise QueryError(f"{name} are written as {_EXAMPLE}, not {given!r:.40}")
+            raise QueryError(f"{name} are written as {_EXAMPLE}, not {shown(given)}")
     highest = limits.QUERY_FIELD_WEIGHT
     for field, weight in given.items():
         if not isinstance(field, str):
-            raise QueryError(f"{name} go by the names of fields, and {field!r:.40} is none")
+            raise QueryError(f"{name} go by the names of fields, and {shown(field)} is none")
         if type(weight) not in (int, float) or not 0 <= weight <= highest:
-            real_number(f"the weight of {field!r:.60}", weight, 0.0, highest)
+            real_number(f"the weight of {shown(field)}", weight, 0.0, highest)
     return tuple(given.items()) or None

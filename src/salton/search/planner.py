@@ -11,6 +11,7 @@ from salton import limits
 from salton.errors import QueryError
 from salton.jit.addresses import packed
 from salton.query import tree
+from salton.query.checks import shown
 from salton.query.filters import Where, filter_query
 from salton.query.parser import parse
 from salton.query.thesaurus.boolean import expansion
@@ -184,7 +185,7 @@ class Planner:
         if kind not in (Words, Wildcard, Fuzzy) or not isinstance(query.text, str):
             if kind is Expand:
                 return self._node(expansion(self.leaves.snapshot, query, self._text), aim, boost)
-            raise QueryError(f"{query!r:.60} is not a query; put text into Words(text)")
+            raise QueryError(f"{shown(query)} is not a query; put text into Words(text)")
         if kind is Words and boost > 0 and (aim is None or any(f.has_words for f in aim)):
             self._scored.append((query.text, boost))
         if aim is None:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from salton.errors import QueryError
+from salton.query.checks import shown
 from salton.query.filters import Where
 from salton.schema.fields import ID
 from salton.search.boolean.leaves import Leaves
@@ -82,4 +83,4 @@ def require(snapshot: Snapshot, ids: Sequence[Any], wall: Filter) -> NDArray[Any
 def unknown_id(id: Any, is_filtered: bool) -> QueryError:
     """An id from outside gets the same words as one that does not exist."""
     which = "document that passes the filter" if is_filtered else "document"
-    return QueryError(f"no {which} has the id {id!r:.80}")
+    return QueryError(f"no {which} has the id {shown(id)}")

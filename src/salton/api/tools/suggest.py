@@ -10,7 +10,7 @@ from salton.api.searcher import Searcher
 from salton.api.tools.wordlists import Wordlist
 from salton.errors import QueryError
 from salton.query import tree
-from salton.query.checks import whole_number
+from salton.query.checks import free_text, whole_number
 from salton.query.filters import Where
 from salton.query.lexer import OPERATORS, token_at
 from salton.query.parser import parse
@@ -32,8 +32,7 @@ _MUCH_COMMONER = 50
 def complete(
     searcher: Searcher, prefix: str, k: int | None, field: str | None, where: Where
 ) -> list[str]:
-    if not isinstance(prefix, str):
-        raise QueryError(f"complete takes a string, not {type(prefix).__name__}")
+    free_text("complete", prefix)
     schema, k = searcher.snapshot.schema, None if k is None else whole_number("k", k)
     named = None if field is None else schema.field(field)
     if named and not named.has_words:
@@ -74,8 +73,7 @@ def _following(
 
 
 def suggest(searcher: Searcher, text: str, ranked: bool, where: Where) -> str | None:
-    if not isinstance(text, str):
-        raise QueryError(f"suggest takes a string, not {type(text).__name__}")
+    free_text("suggest", text)
     schema, known = searcher.snapshot.schema, searcher.wordlist(where)
     corrections: dict[tuple[Any, ...], str | None] = {}
     pieces: list[str] = []

@@ -5,6 +5,7 @@ from typing import Any
 from salton import limits
 from salton.errors import QueryError
 from salton.jit.addresses import address
+from salton.query.checks import shown
 from salton.query.tree import ONE, Range
 from salton.schema.fields import VALUES, KnownField
 from salton.schema.keys import AFTER_EVERYTHING, AFTER_TEXT, number_key
@@ -120,6 +121,6 @@ def keys_between(field: KnownField, ends: Range, parse: bool) -> tuple[bytes, by
 def misfit(field: KnownField, value: Any) -> QueryError:
     is_huge = isinstance(value, int) and value.bit_length() > 256
     return QueryError(
-        f"{'the number' if is_huge else repr(value)[:60]} does not fit {field.name!r}, "
+        f"{'the number' if is_huge else shown(value)} does not fit {field.name!r}, "
         f"which holds a {field.kind} value{field.traits.hint}"
     )

@@ -17,6 +17,7 @@ from salton.errors import QueryError
 from salton.jit.arena import reset
 from salton.jit.compiler import entry
 from salton.jit.spans import I64, U32, Records
+from salton.query.checks import shown
 from salton.schema.fields import VALUES, KnownField, Schema
 from salton.schema.keys import LONG_TEXT, LONGEST_TEXT_KEY
 from salton.schema.values import texts_of
@@ -117,7 +118,7 @@ def _pairs(snapshot: Snapshot, place: int, field: KnownField) -> Pairs:
 
 def field_with_values(schema: Schema, name: object, purpose: str) -> KnownField:
     if not isinstance(name, str):
-        raise QueryError(f"{purpose} takes the name of a field, not {name!r:.40}")
+        raise QueryError(f"{purpose} takes the name of a field, not {shown(name)}")
     field = schema.field(name)
     if not field.traits.has_terms:
         raise QueryError(f"{name!r} {field.traits.lack}, so {purpose} cannot use it")

@@ -5,17 +5,18 @@ from collections.abc import Iterable
 
 from salton import limits
 from salton.errors import QueryError
+from salton.query.checks import shown
 
 _STEP = re.compile(r"\s*[0-9]{1,4}\s*(,\s*[0-9]{1,4}\s*)*")
 
 
 def read_path(path: str) -> list[list[int]]:
     if not isinstance(path, str):
-        raise QueryError(f'a path is text such as "1,3/2", not {path!r:.40}')
+        raise QueryError(f'a path is text such as "1,3/2", not {shown(path)}')
     steps = path.strip().strip("/").split("/") if path.strip("/ ") else []
     if not all(map(_STEP.fullmatch, steps)):
         raise QueryError(
-            f'cannot read the path {path!r:.40}: "1,3/2" gathers groups 1 and 3, and then group 2'
+            f'cannot read the path {shown(path)}: "1,3/2" gathers groups 1 and 3, and then group 2'
         )
     check_length(len(steps))
     return [list(map(int, step.split(","))) for step in steps]

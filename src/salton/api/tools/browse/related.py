@@ -9,12 +9,11 @@ import numpy as np
 
 from salton.api.tools.browse.reading import drawn, fields_and_texts, hits_of, spelled
 from salton.api.tools.browse.sample import Integers
-from salton.errors import QueryError
 from salton.jit.arena import reset, take
 from salton.jit.arrays import fill
 from salton.jit.compiler import entry, inline
 from salton.jit.spans import I64, Records
-from salton.query.checks import whole_number
+from salton.query.checks import free_text, whole_number
 from salton.query.filters import Where
 from salton.schema.analysis.words import is_unspaced, ranked_words
 from salton.schema.fields import STEMS
@@ -161,8 +160,7 @@ def _readable(snapshot: Snapshot, stem: str, members: Bitmap) -> str:
 
 
 def related(snapshot: Snapshot, term: str, k: int, where: Where) -> list[Related]:
-    if not isinstance(term, str):
-        raise QueryError(f"related takes a string, not {type(term).__name__}")
+    free_text("related", term)
     analyzer, k = snapshot.schema.analyzer, whole_number("k", k)
     allowed = inside(wall_of(snapshot, where))
     by_word = stems_by_word(analyzer, analyzer.query_words(term), Spellings(snapshot, where))
