@@ -1,4 +1,4 @@
-"""The kernels that are called directly still get a larger arena when they need one."""
+"""A kernel that finds its arena full is run again in a larger one, and gives the same answer."""
 
 import pytest
 
@@ -10,15 +10,18 @@ ASKS = {
     "match": lambda index: index.match("tea AND milk"),
     "filter": lambda index: index.search("tea", None, where={"year": {"gte": 3}}),
     "batch": lambda index: index.search_many(["milk", "tea"], None, threads=1)[1],
+    "soft": lambda index: index.match("(tea OR coffee) AND milk", model="fuzzy"),
 }
 
 
 @pytest.fixture(scope="module")
 def index():
     with salton.Index.temporary() as index:
-        index.add(
-            {"id": f"n{n}", "text": "tea " * (n % 5) + "milk", "year": n % 9} for n in range(500)
-        )
+        # The arena runs out in the second segment, when the first is already done.
+        for numbers in range(20), range(20, 500):
+            index.add(
+                {"id": f"n{n}", "text": "tea " * (n % 5) + "milk", "year": n % 9} for n in numbers
+            )
         yield index
 
 

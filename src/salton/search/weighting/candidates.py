@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from salton.jit.arena import reset, take
-from salton.jit.arrays import lower_bound
+from salton.jit.arrays import fill, lower_bound
 from salton.jit.bits import count_bits, lowest_bit
 from salton.jit.compiler import entry, inline, kernel
 from salton.jit.spans import F64, I64, U8, U32, Records
@@ -100,6 +100,7 @@ def _add_stems(
     out: F64,
 ) -> int:
     """A row's sum is made in the order of the keys, so no layout can change its rounding."""
+    fill(out, 0.0)  # A run that found its arena full has left some sums.
     start = 0
     for index in range(len(weights)):
         key = key_from(keys, start)
@@ -182,7 +183,7 @@ class Candidates:
 
     def of_stems(self, weights: Weights, norms: Norms) -> Degrees:
         """The sum of `of_stem` times each weight."""
-        out, factors = np.zeros(self.size), np.array([*weights.values()])
+        out, factors = np.empty(self.size), np.array([*weights.values()])
         self.snapshot.run(_add_stems, self._rows, joined(weights), factors, Formula(*norms), out)
         return out
 
