@@ -13,7 +13,7 @@ from salton.jit.bits import LINE_WORDS
 from salton.jit.compiler import entry, inline, kernel
 from salton.jit.spans import I64, U8, U32, Records, record_dtype, span_at
 from salton.schema.fields import STEMS
-from salton.search.ranked.stems import Stem, frequency_in, postings_of
+from salton.search.ranked.postings import Stem, frequency_in, postings_of
 from salton.segment.field_stems import LENGTHS, read_varint
 from salton.segment.handle import Handle, lines_for
 from salton.segment.lexicon import find_term

@@ -25,7 +25,8 @@ from salton.search.fields.frequencies import (
     terms_in,
 )
 from salton.search.ranked.laid_out import EXACT, exact_at, exact_score
-from salton.search.ranked.stems import STEM, STEM_WORDS, Stem, open_stem
+from salton.search.ranked.postings import STEM, STEM_WORDS, Stem
+from salton.search.ranked.stems import open_stem
 from salton.segment.frequencies import (
     HIGHEST_IMPACT,
     WINDOW_BITS,

@@ -19,7 +19,7 @@ from salton.search.ranked.batch import (
     words_of,
 )
 from salton.search.ranked.lineup import LARGEST_GROUP
-from salton.search.ranked.stems import Stem, rank_of_word, ranks_of
+from salton.search.ranked.postings import Stem, rank_of_word, ranks_of
 from salton.segment.frequencies import WINDOW_BITS, WINDOW_WORDS
 from salton.segment.handle import LINE_BITS, Handle, clusters_of
 from salton.segment.postings import bitmap_at

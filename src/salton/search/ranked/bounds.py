@@ -13,7 +13,7 @@ from salton.jit.halves import RUN_LANES, run_peaks
 from salton.jit.lanes import FULL, add_at, add_row, list_lanes
 from salton.jit.spans import I64, U16, U32, address_of, span_at
 from salton.search.ranked.lineup import Lineup, group_of, listed_of, pending_of
-from salton.search.ranked.stems import Stem, ends_of, halves_of, with_slack
+from salton.search.ranked.postings import Stem, ends_of, halves_of, with_slack
 from salton.segment.frequencies import WINDOW_BITS
 from salton.segment.handle import Handle, clusters_of
 

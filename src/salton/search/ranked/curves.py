@@ -27,7 +27,7 @@ from salton.jit.arena import take
 from salton.jit.arrays import lower_bound
 from salton.jit.compiler import inline, kernel
 from salton.jit.spans import F64, I64, U8, Records, address_of, record_dtype, span_at
-from salton.search.ranked.stems import Stem
+from salton.search.ranked.postings import Stem
 from salton.segment.frequencies import HIGHEST_IMPACT
 from salton.segment.handle import Handle, clusters_of, read_number
 

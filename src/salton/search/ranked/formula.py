@@ -16,7 +16,7 @@ from salton.jit.spans import I64, U32, Records, address_of, span_at
 from salton.schema.bm25 import saturated
 from salton.search.ranked.curves import SHARE, curve_at, curved_score, penalty_of, prepare
 from salton.search.ranked.laid_out import exact_at, exact_score
-from salton.search.ranked.stems import Stem, frequency_in, length_of, postings_of
+from salton.search.ranked.postings import Stem, frequency_in, length_of, postings_of
 from salton.segment.frequencies import HIGHEST_IMPACT
 from salton.segment.handle import Handle, clusters_of
 from salton.segment.numbering import score_key

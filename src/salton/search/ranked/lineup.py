@@ -11,7 +11,7 @@ from salton.jit.arrays import sort
 from salton.jit.bits import LANES
 from salton.jit.compiler import inline, kernel
 from salton.jit.spans import I64, U16, Records, address_of, record_dtype, span_at
-from salton.search.ranked.stems import STEM, STEM_WORDS, Stem, copy_stem
+from salton.search.ranked.postings import STEM, STEM_WORDS, Stem, copy_stem
 from salton.segment.handle import Handle, clusters_of
 from salton.segment.numbering import key_item, score_key
 

@@ -11,7 +11,7 @@ from salton.jit.lanes import equal_to
 from salton.jit.spans import I64, U16, U32, Records, span_at
 from salton.schema.bm25 import saturated
 from salton.search.ranked.formula import Formula, posting_score
-from salton.search.ranked.stems import (
+from salton.search.ranked.postings import (
     Stem,
     block_for,
     ends_of,

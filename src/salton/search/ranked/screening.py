@@ -26,7 +26,7 @@ from salton.search.ranked.batch import (
 from salton.search.ranked.bitmaps import add_densely, add_sparsely, expect_words, highest_in
 from salton.search.ranked.candidates import Candidates, room_of
 from salton.search.ranked.lineup import Lineup, group_of, listed_of, pending_of
-from salton.search.ranked.stems import Stem, ends_of, halves_of, with_slack
+from salton.search.ranked.postings import Stem, ends_of, halves_of, with_slack
 from salton.segment.handle import Handle
 from salton.segment.numbering import document_base
 

@@ -8,7 +8,7 @@ from salton.search.boolean.program import Program
 from salton.search.ranked.candidates import Candidates
 from salton.search.ranked.collector import Collector
 from salton.search.ranked.formula import Formula, Slack, level_of
-from salton.search.ranked.stems import Stem
+from salton.search.ranked.postings import Stem
 from salton.segment.handle import Handle
 from salton.segment.postings import bitmap_at
 

@@ -17,17 +17,16 @@ from salton.search.boolean.proximity import CANDIDATES, count_matches
 from salton.search.ranked.collector import in_order
 from salton.search.ranked.formula import Formula
 from salton.search.ranked.loop import TopK
-from salton.search.ranked.ranking import Progress, Ranking, Weights
-from salton.search.ranked.stems import (
+from salton.search.ranked.postings import (
     STEM,
     Stem,
     find_posting,
     frequency_in,
-    joined,
     length_of,
-    open_stem,
     postings_of,
 )
+from salton.search.ranked.ranking import Progress, Ranking, Weights
+from salton.search.ranked.stems import joined, open_stem
 from salton.segment.handle import Handle, read_number
 from salton.segment.numbering import Hits, document_base, score_key
 from salton.segment.postings import LISTING_SLACK, bit_at, list_bits

@@ -20,7 +20,8 @@ from salton.jit.compiler import entry, kernel
 from salton.jit.spans import I64, U8, U32, Records, address_of, span_at
 from salton.schema.fields import STEMS
 from salton.search.boolean.program import key_from
-from salton.search.ranked.stems import STEM, joined, open_stem, postings_of
+from salton.search.ranked.postings import STEM, postings_of
+from salton.search.ranked.stems import joined, open_stem
 from salton.search.weighting.frequencies import all_frequencies, all_lengths, frequencies_in
 from salton.search.weighting.statistics import OwnStatistics, Statistics, stem_count
 from salton.segment.counts import stem_counts

@@ -9,16 +9,15 @@ from salton.jit.arena import reset, take
 from salton.jit.compiler import entry, inline, kernel
 from salton.jit.spans import I64, U8, U32, Records
 from salton.search.boolean.program import key_from
-from salton.search.ranked.stems import (
+from salton.search.ranked.postings import (
     STEM,
     Stem,
     find_posting,
     frequency_in,
-    joined,
     length_of,
-    open_stem,
     postings_of,
 )
+from salton.search.ranked.stems import joined, open_stem
 from salton.segment.handle import Handle, read
 from salton.segment.lookup import documents_of
 from salton.segment.numbering import Hits, local_of, segment_of

@@ -14,7 +14,8 @@ from salton.jit.bits import LANES
 from salton.jit.compiler import entry, inline, kernel
 from salton.jit.spans import F32, F64, I64, U8, Records
 from salton.search.ranked.curves import ARRAYS, AUGMENTED, byte_above, grown
-from salton.search.ranked.stems import STEM, open_stem, postings_of
+from salton.search.ranked.postings import STEM, postings_of
+from salton.search.ranked.stems import open_stem
 from salton.search.weighting.frequencies import all_frequencies, all_lengths
 from salton.search.weighting.statistics import Statistics, stem_count, stems_in
 from salton.segment.handle import Handle, clusters_of
