@@ -19,8 +19,8 @@ from salton.search.collect.groups import Groups
 from salton.search.collect.orders import read_keys
 from salton.search.collect.sorting import Ordering
 from salton.search.phrases import Phrased
-from salton.search.ranked.loop import TopK
 from salton.search.ranked.ranking import Ranking, Weights
+from salton.search.ranked.task import TopK
 from salton.search.scorer import Scorer
 from salton.search.selection import Selection
 from salton.search.snippets import Highlighter

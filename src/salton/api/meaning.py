@@ -18,8 +18,8 @@ from salton.schema.embedding.record import EMBEDDINGS
 from salton.schema.embedding.running import embedder_of
 from salton.schema.fields import KnownField, Schema
 from salton.schema.vectors import Vectors
-from salton.search.ranked.loop import NO_BUDGET
 from salton.search.ranked.ranking import Weights
+from salton.search.ranked.task import NO_BUDGET
 from salton.search.selection import Selection
 from salton.search.vector.fusion import Fused, FusedScorer, Fusion, Halves
 from salton.search.vector.nearest import Nearest, VectorScorer

@@ -10,8 +10,8 @@ from salton.models import BM25, Model, SoftModel
 from salton.models.feedback import blind, likeness
 from salton.models.scorers import ModelScorer
 from salton.models.soft_scorers import select_softly
-from salton.search.ranked.loop import Filter, TopK
 from salton.search.ranked.ranking import Weights
+from salton.search.ranked.task import Filter, TopK
 from salton.search.scorer import Scorer
 from salton.search.selection import Selection
 from salton.search.weighting.scope import Scope

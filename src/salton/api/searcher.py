@@ -29,7 +29,6 @@ from salton.search.fields.terms import WithTerms, ranked_by
 from salton.search.phrases import Phrased, PhraseScorer
 from salton.search.plain_text import plain_reader
 from salton.search.planner import Planner, as_tree
-from salton.search.ranked.loop import Filter, TopK
 from salton.search.ranked.ranking import (
     UNFILTERED,
     Ranking,
@@ -38,6 +37,7 @@ from salton.search.ranked.ranking import (
     new_top_k,
     rank_many,
 )
+from salton.search.ranked.task import Filter, TopK
 from salton.search.scorer import Scorer
 from salton.search.selection import AnyStem, Matching, Selection
 from salton.search.spellings import Spellings, needs_spellings, word_weights

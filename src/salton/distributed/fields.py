@@ -15,8 +15,8 @@ from salton.search.fields.lists import Listed, Lists, Totals, lists_of, rarity
 from salton.search.fields.scorer import scorer_over, terms_of
 from salton.search.fields.terms import Term, WithTerms
 from salton.search.phrases import Phrased
-from salton.search.ranked.loop import TopK
 from salton.search.ranked.ranking import Weights
+from salton.search.ranked.task import TopK
 from salton.search.scorer import Scorer
 from salton.search.selection import Selection
 from salton.segment.reader import Snapshot

@@ -4,8 +4,8 @@ from salton.api.request import Request
 from salton.api.searcher import Searcher
 from salton.models import Model
 from salton.search.phrases import Phrased
-from salton.search.ranked.loop import TopK
 from salton.search.ranked.ranking import Weights
+from salton.search.ranked.task import TopK
 from salton.search.scorer import Scorer
 from salton.search.selection import Selection
 from salton.search.weighting.statistics import Statistics

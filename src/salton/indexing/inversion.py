@@ -96,9 +96,8 @@ class Inversion:
         self._workers: Executor = contents.workers
         self._parts = np.array_split(order, parts)
         self._counts = list(self._workers.map(partial(count_tokens, self._forward), self._parts))
-        self._counted = (
-            self._counts.pop()
-        )  # No cursor follows the last part, so it can hold the sums.
+        # No cursor follows the last part, so its counts can hold the sums.
+        self._counted = self._counts.pop()
         for counts in self._counts:
             self._counted += counts
         self._counted[:MARKERS] = 0

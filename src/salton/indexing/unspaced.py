@@ -4,6 +4,7 @@ Common punctuation separates. A run of plain characters needs no analyser if no 
 it: each character is a word, and each two are a pair. All these characters take three bytes.
 """
 
+from salton.indexing.cutting import is_alphanumeric
 from salton.jit.compiler import inline, kernel
 from salton.jit.spans import U8
 
@@ -16,8 +17,7 @@ _OTHER, _ALPHANUMERIC, _SEPARATOR, _PLAIN = range(4)
 def _kind_at(piece: U8, place: int) -> int:
     lead = piece[place]
     if not LOWEST_LEAD <= lead < 0xF0:
-        is_alphanumeric = ((lead - 48) & 0xFF < 10) | (((lead | 32) - 97) & 0xFF < 26)
-        return _ALPHANUMERIC if is_alphanumeric else _OTHER
+        return _ALPHANUMERIC if is_alphanumeric(lead) else _OTHER
     code = (lead & 15) << 12 | (piece[place + 1] & 63) << 6 | piece[place + 2] & 63
     # `PLAIN_UNSPACED` but for Korean, whose runs are words too.
     if 0x4E00 <= code <= 0x9FFF or 0x3041 <= code <= 0x3096 or 0x30A1 <= code <= 0x30FA:

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from salton.models.bm25 import BM25
 from salton.models.model import Model
 from salton.search.ranked.formula import Formula
-from salton.search.ranked.loop import Filter, TopK
 from salton.search.ranked.ranking import Ranking
+from salton.search.ranked.task import Filter, TopK
 from salton.search.scorer import Scorer
 from salton.search.weighting.scope import Scope
 from salton.search.weighting.weights import Saturated, Weighting, Weights

@@ -12,8 +12,8 @@ from salton.query.tree import And, Or, Query
 from salton.search.boolean.plan import AllOf, AnyOf, Found, Node, Plan
 from salton.search.collect.sorting import Ordering
 from salton.search.planner import Planner, as_tree
-from salton.search.ranked.loop import Filter, TopK
 from salton.search.ranked.ranking import NO_RANKING, Ranking
+from salton.search.ranked.task import Filter, TopK
 from salton.search.scorer import Scorer
 from salton.search.selection import AnyStem, Selection
 from salton.search.spellings import Spellings

@@ -13,7 +13,6 @@ import numpy as np
 from salton.query.tree import Near, Or, Query, Words
 from salton.schema.analysis.words import split_words
 from salton.search.planner import Planner
-from salton.search.ranked.loop import Filter, TopK
 from salton.search.ranked.ranking import (
     NO_CHECKS,
     UNFILTERED,
@@ -23,6 +22,7 @@ from salton.search.ranked.ranking import (
     rank,
     total_progress,
 )
+from salton.search.ranked.task import Filter, TopK
 from salton.search.scorer import Scorer
 from salton.search.spellings import Spellings
 from salton.search.wall import checked, with_any_stem

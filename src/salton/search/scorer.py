@@ -6,8 +6,8 @@ from msgspec import Struct
 
 from salton.schema.vectors import Vectors
 from salton.search.ranked.formula import Formula
-from salton.search.ranked.loop import Filter, TopK
 from salton.search.ranked.ranking import Ranking, Weights, rank
+from salton.search.ranked.task import Filter, TopK
 from salton.segment.reader import Snapshot
 
 

@@ -14,7 +14,6 @@ from salton.search.collect.needed import Flags, covering, holding, reaching
 from salton.search.collect.sorting import Ordering, first_hits, read_order
 from salton.search.fields.terms import ranked_by
 from salton.search.planner import Planner
-from salton.search.ranked.loop import Filter, TopK
 from salton.search.ranked.ranking import (
     NO_CHECKS,
     UNFILTERED,
@@ -22,6 +21,7 @@ from salton.search.ranked.ranking import (
     Weights,
     filter_of,
 )
+from salton.search.ranked.task import Filter, TopK
 from salton.search.ranked.within import rank_within
 from salton.search.scorer import Scorer
 from salton.search.spellings import Spellings

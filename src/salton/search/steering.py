@@ -19,8 +19,8 @@ from salton.search.collect.groups import Groups, Numbers
 from salton.search.collect.orders import Key, ordered
 from salton.search.collect.sorting import Ordering
 from salton.search.planner import Planner
-from salton.search.ranked.loop import NO_BUDGET, Filter, TopK
 from salton.search.ranked.ranking import NO_CHECKS, Ranking, total_progress
+from salton.search.ranked.task import NO_BUDGET, Filter, TopK
 from salton.search.scorer import Scorer
 from salton.search.selection import AnyStem, Selection
 from salton.segment.numbering import Hits

@@ -14,8 +14,8 @@ from salton.schema.fields import ID
 from salton.search.boolean.leaves import Leaves
 from salton.search.boolean.plan import AllOf, Found
 from salton.search.planner import Planner
-from salton.search.ranked.loop import Filter
 from salton.search.ranked.ranking import NO_CHECKS, UNFILTERED, filter_of
+from salton.search.ranked.task import Filter
 from salton.segment.lexicon import MISSING
 from salton.segment.lookup import find_ids, id_key
 from salton.segment.reader import Bitmap, Snapshot, has_bit

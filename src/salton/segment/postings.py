@@ -25,7 +25,6 @@ from typing import NamedTuple
 import numpy as np
 
 from salton.jit.arena import spend, take
-from salton.jit.arrays import lower_bound
 from salton.jit.bits import LANES, LINE_WORDS, at_least, count_bits, count_line, lowest_bit
 from salton.jit.compiler import inline, kernel
 from salton.jit.spans import I64, U32, address_of, span_at
@@ -258,25 +257,6 @@ def seek(listed: U32, start: int, document: int) -> int:
     while padded[start + LANES] < document:
         start += LANES
     return start + lowest_bit(at_least(padded, start, document))
-
-
-@inline
-def rank_of(segment: Handle, record: TermRecord, document: int) -> int:
-    """A document's index in a term's postings, or -1."""
-    base, documents = segment.address, segment.documents
-    if record.bitmap:
-        bitmap = bitmap_at(base + record.bitmap, documents)
-        line_ranks = span_at(base + record.line_ranks, lines_for(documents), np.uint32)
-        return postings_before(bitmap, line_ranks, document) if bit_at(bitmap, document) else -1
-    if record.window_ends:
-        ends = span_at(base + record.window_ends, _windows(documents), np.uint32)
-        window, half = document >> WINDOW_BITS, document & (1 << WINDOW_BITS) - 1
-        halves = span_at(base + record.numbers, ends[window], np.uint16)
-        posting = lower_bound(halves, ends[window - 1] if window else 0, half)
-        return posting if posting < len(halves) and halves[posting] == half else -1
-    numbers = span_at(base + record.numbers, record.size, np.uint32)
-    posting = lower_bound(numbers, 0, document)
-    return posting if posting < len(numbers) and numbers[posting] == document else -1
 
 
 @inline

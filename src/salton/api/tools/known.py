@@ -15,7 +15,7 @@ from salton.schema.values import native, texts_of
 from salton.search.boolean.plan import AllOf
 from salton.search.collect.streaming import stream_documents
 from salton.search.planner import Planner
-from salton.search.ranked.loop import Filter
+from salton.search.ranked.task import Filter
 from salton.search.wall import inside, locate
 from salton.segment.lexicon import MISSING
 from salton.segment.reader import Bitmap, Snapshot, has_bit

@@ -26,8 +26,8 @@ from salton.search.collect.sorting import (
     sort_keys,
     sort_scores,
 )
-from salton.search.ranked.loop import Filter
 from salton.search.ranked.ranking import NO_CHECKS
+from salton.search.ranked.task import Filter
 from salton.segment.lookup import documents_of, global_documents, ids_of
 from salton.segment.numbering import NO_HITS, Hits, local_of, segment_of
 from salton.segment.reader import Bitmap, Snapshot, bitmap_of, count_of

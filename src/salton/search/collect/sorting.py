@@ -20,8 +20,8 @@ from salton.schema.fields import ID, VALUES, KnownField, Schema
 from salton.search.boolean.plan import Found
 from salton.search.collect.collation import sort_column, sort_keys_of
 from salton.search.collect.columns import Ordinals, field_with_values
-from salton.search.ranked.loop import Filter
 from salton.search.ranked.ranking import NO_CHECKS, Progress, Ranking
+from salton.search.ranked.task import Filter
 from salton.segment.handle import Handle, read_number
 from salton.segment.lookup import global_documents, keys_at
 from salton.segment.numbering import (

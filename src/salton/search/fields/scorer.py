@@ -12,8 +12,8 @@ from salton.search.fields.lists import Lists, lists_of
 from salton.search.fields.terms import Term, WithTerms
 from salton.search.phrases import Phrased, PhraseScorer
 from salton.search.ranked.formula import Formula
-from salton.search.ranked.loop import Filter, TopK
 from salton.search.ranked.ranking import Ranking, Weights, rank
+from salton.search.ranked.task import Filter, TopK
 from salton.search.scorer import Scorer
 from salton.segment.reader import Snapshot
 

@@ -27,8 +27,8 @@ from salton.search.find.tries import tries_of
 from salton.search.find.typos import codes_around, similar_words
 from salton.search.find.ways import FLAG_BITS, Asked, open_ways
 from salton.search.planner import Planner
-from salton.search.ranked.loop import Filter
 from salton.search.ranked.ranking import NO_CHECKS
+from salton.search.ranked.task import Filter
 from salton.segment.handle import Handle
 from salton.segment.lexicon import KEY_PADDING, MISSING
 from salton.segment.lookup import keys_at

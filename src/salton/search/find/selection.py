@@ -9,8 +9,8 @@ from salton.search.collect.sorting import Ordering
 from salton.search.find import grading
 from salton.search.find.matcher import Matcher
 from salton.search.find.reading import Reading
-from salton.search.ranked.loop import Filter, TopK
 from salton.search.ranked.ranking import NO_CHECKS, NO_RANKING, Ranking
+from salton.search.ranked.task import Filter, TopK
 from salton.search.scorer import Scorer
 from salton.search.selection import Selection
 from salton.search.wall import checked

@@ -51,15 +51,21 @@ from salton.search.ranked.settling import (
     settle,
 )
 from salton.search.ranked.stems import open_stems
-from salton.search.ranked.task import COMPLETE as COMPLETE
-from salton.search.ranked.task import COUNT as COUNT
-from salton.search.ranked.task import FIRST_SCORE as FIRST_SCORE
-from salton.search.ranked.task import NO_BUDGET as NO_BUDGET
-from salton.search.ranked.task import OPENED as OPENED
-from salton.search.ranked.task import SCANNED as SCANNED
-from salton.search.ranked.task import Filter as Filter
-from salton.search.ranked.task import Task, Waiting, allowed_in, needed_level, stems_in
-from salton.search.ranked.task import TopK as TopK
+from salton.search.ranked.task import (
+    COMPLETE,
+    COUNT,
+    FIRST_SCORE,
+    NO_BUDGET,
+    OPENED,
+    SCANNED,
+    Filter,
+    Task,
+    TopK,
+    Waiting,
+    allowed_in,
+    needed_level,
+    stems_in,
+)
 from salton.segment.frequencies import WINDOW_BITS
 from salton.segment.handle import Handle, clusters_of
 

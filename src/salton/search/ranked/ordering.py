@@ -44,7 +44,7 @@ def _spread(keys: I64, starts: U32, spread: I64, homes: U32, buckets: U32) -> No
 
 @kernel
 def sort_first(keys: I64, wanted: int, out: I64, arena: I64) -> None:
-    """Put at least the `wanted` lowest of some distinct keys, all below 1, into `out` in order.
+    """Put at least the `wanted` lowest of some distinct `score_key`s into `out` in order.
 
     Counting may read into later buckets, or the padding: none of that is lower.
     """

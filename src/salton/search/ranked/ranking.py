@@ -28,7 +28,8 @@ from salton.schema.bm25 import DEFAULT_B, DEFAULT_K1, norms_for
 from salton.search.boolean.plan import NOTHING, Found, Plan, new_tuple
 from salton.search.boolean.program import Program
 from salton.search.ranked.formula import Formula
-from salton.search.ranked.loop import COUNT, FIRST_SCORE, NO_BUDGET, Filter, TopK, answer_query
+from salton.search.ranked.loop import answer_query
+from salton.search.ranked.task import COUNT, FIRST_SCORE, NO_BUDGET, Filter, TopK
 from salton.segment.handle import Handle
 from salton.segment.lexicon import KEY_PADDING
 from salton.segment.lookup import ids_of

@@ -3,14 +3,14 @@
 from typing import NamedTuple
 
 from salton.jit.compiler import inline
-from salton.jit.spans import I64, Records, address_of
+from salton.jit.spans import I64, Records
 from salton.search.boolean.program import Program
 from salton.search.ranked.candidates import Candidates
 from salton.search.ranked.collector import Collector
 from salton.search.ranked.formula import Formula, Slack, level_of
 from salton.search.ranked.postings import Stem
 from salton.segment.handle import Handle
-from salton.segment.postings import bitmap_at
+from salton.segment.postings import allowed_part
 
 NO_BUDGET = 2**62
 # An answer has the fields of a `Progress`, the number of hits, then k scores and k hits.
@@ -57,9 +57,7 @@ class Waiting(NamedTuple):
 
 @inline
 def allowed_in(task: Task, segment: Handle) -> I64:
-    filtered = address_of(task.only.allowed) + 8 * segment.first_word
-    address = filtered if len(task.only.allowed) else segment.live
-    return bitmap_at(address, segment.documents if address else 0)
+    return allowed_part(segment, task.only.allowed)
 
 
 @inline

@@ -11,18 +11,9 @@ from salton.jit.spans import I64, U8, Object, Records, address_of, span_at
 from salton.search.boolean.matching import mark_hits
 from salton.search.boolean.plan import Plan
 from salton.search.boolean.program import Program
-from salton.search.ranked.loop import (
-    COMPLETE,
-    COUNT,
-    FIRST_SCORE,
-    OPENED,
-    SCANNED,
-    Filter,
-    TopK,
-    answer_query,
-    few_documents,
-)
+from salton.search.ranked.loop import answer_query, few_documents
 from salton.search.ranked.ranking import Ranking, Weights, copy_query, put_answer
+from salton.search.ranked.task import COMPLETE, COUNT, FIRST_SCORE, OPENED, SCANNED, Filter, TopK
 from salton.segment.handle import Handle
 from salton.segment.reader import KERNEL_ERRORS
 

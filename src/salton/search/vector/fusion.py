@@ -17,7 +17,6 @@ from salton.schema.vectors import Vectors
 from salton.search.boolean.plan import AllOf
 from salton.search.collect.sorting import only_these
 from salton.search.planner import Planner
-from salton.search.ranked.loop import Filter, TopK
 from salton.search.ranked.ranking import (
     NO_CHECKS,
     NO_RANKING,
@@ -27,6 +26,7 @@ from salton.search.ranked.ranking import (
     best_places,
     kth_score,
 )
+from salton.search.ranked.task import Filter, TopK
 from salton.search.scorer import Scorer
 from salton.search.vector.bounds import exact_scores, upper_bounds
 from salton.search.vector.nearest import Nearest, VectorScorer

@@ -20,7 +20,7 @@ from salton.jit.compiler import entry, kernel
 from salton.jit.products import ordered_float
 from salton.jit.spans import F32, F64, I64, U32, Records, address_of, span_at
 from salton.search.ranked.collector import in_order, keys_of, tidy
-from salton.search.ranked.loop import COMPLETE, COUNT, FIRST_SCORE, OPENED, SCANNED
+from salton.search.ranked.task import COMPLETE, COUNT, FIRST_SCORE, OPENED, SCANNED
 from salton.search.vector.candidates import (
     BATCH,
     Candidates,

@@ -7,8 +7,8 @@ import numpy as np
 from salton.schema.embedding.record import EMBEDDINGS
 from salton.schema.vectors import Vectors
 from salton.search.boolean.plan import Found
-from salton.search.ranked.loop import FIRST_SCORE, Filter, TopK
 from salton.search.ranked.ranking import NO_RANKING, UNFILTERED, Ranking
+from salton.search.ranked.task import FIRST_SCORE, Filter, TopK
 from salton.search.scorer import Scorer
 from salton.search.selection import Selection
 from salton.search.vector.loop import find_nearest

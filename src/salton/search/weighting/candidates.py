@@ -16,7 +16,6 @@ from salton.search.boolean.program import Program, key_from
 from salton.search.boolean.proximity import CANDIDATES, count_matches
 from salton.search.ranked.collector import in_order
 from salton.search.ranked.formula import Formula
-from salton.search.ranked.loop import TopK
 from salton.search.ranked.postings import (
     STEM,
     Stem,
@@ -27,6 +26,7 @@ from salton.search.ranked.postings import (
 )
 from salton.search.ranked.ranking import Progress, Ranking, Weights
 from salton.search.ranked.stems import joined, open_stem
+from salton.search.ranked.task import TopK
 from salton.segment.handle import Handle, read_number
 from salton.segment.numbering import Hits, document_base, score_key
 from salton.segment.postings import LISTING_SLACK, bit_at, list_bits

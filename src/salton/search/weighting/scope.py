@@ -13,7 +13,6 @@ from salton.query.checks import real_number
 from salton.schema.fields import Schema
 from salton.search.boolean.plan import Found
 from salton.search.ranked.formula import Formula
-from salton.search.ranked.loop import NO_BUDGET, Filter, TopK
 from salton.search.ranked.ranking import (
     UNFILTERED,
     Ranking,
@@ -23,6 +22,7 @@ from salton.search.ranked.ranking import (
     total_progress,
 )
 from salton.search.ranked.stems import check_stems
+from salton.search.ranked.task import NO_BUDGET, Filter, TopK
 from salton.search.wall import checked, require, with_any_stem
 from salton.search.weighting.forward import Named, stem_table
 from salton.search.weighting.frequencies import frequencies_in

@@ -6,8 +6,8 @@ from salton.api.tools.explain.clauses import ClauseCounter, Counted
 from salton.api.tools.explain.report import TermScore
 from salton.search.collect.sorting import only_these
 from salton.search.planner import Planner
-from salton.search.ranked.loop import TopK
 from salton.search.ranked.ranking import Weights
+from salton.search.ranked.task import TopK
 from salton.search.vector.fusion import FusedScorer
 from salton.search.vector.nearest import VectorScorer
 

@@ -14,9 +14,9 @@ from salton.search.collect.sorting import only_these
 from salton.search.fields.scorer import FieldScorer, rank_terms
 from salton.search.fields.terms import Value, describe
 from salton.search.phrases import Phrased
-from salton.search.ranked.loop import Filter, TopK
 from salton.search.ranked.ranking import rank
 from salton.search.ranked.stems import document_frequencies
+from salton.search.ranked.task import Filter, TopK
 from salton.search.scorer import Scorer
 from salton.search.weighting.candidates import Candidates, Degrees
 from salton.search.weighting.frequencies import frequencies_in

@@ -14,7 +14,7 @@ from salton.search.find.matcher import phrase_query
 from salton.search.find.selection import Finding, Grader
 from salton.search.find.understanding import Understanding
 from salton.search.planner import Planner
-from salton.search.ranked.loop import TopK
+from salton.search.ranked.task import TopK
 
 _TITLES = {
     0: "not all words in the title",
