@@ -21,9 +21,10 @@ def _number_buckets(keys: I64, count: int, buckets: U32) -> None:
     lowest = highest = keys[0]
     for index in range(len(keys)):
         lowest, highest = min(lowest, keys[index]), max(highest, keys[index])
-    scale = (count - 1) / float(highest - lowest)
+    # Halved, as the keys of positive and negative scores can lie over 2**63 apart.
+    scale = (count - 1) / float((highest >> 1) - (lowest >> 1))
     for index in range(len(keys)):
-        buckets[index] = int(np.int32((keys[index] - lowest) * scale))
+        buckets[index] = int(np.int32(((keys[index] >> 1) - (lowest >> 1)) * scale))
 
 
 @kernel
