@@ -11,12 +11,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from salton.api.tools.browse.sample import Integers, Vectors
+from salton.api.tools.browse.numbering import Integers
+from salton.api.tools.browse.sample import Vectors
 from salton.jit.compiler import entry, inline
 from salton.jit.spans import F64, I64
 
 _STARTS = 8
 _ROUNDS = 20
+_AT_ONCE = 4  # Groups. Arrays are padded by so many.
 # Smaller gains are rounding errors.
 _LEAST_GAIN = 1e-9
 
@@ -36,6 +38,17 @@ def _add(rows: _Rows, row: int, group: int, sign: float, sums: F64, squares: F64
     squares[group] = max(squares[group], 0.0)
 
 
+@inline
+def _multiply(rows: _Rows, row: int, sums: F64, groups: int, dots: F64) -> None:
+    """A row's products with four groups, which add up in registers."""
+    first = second = third = fourth = 0.0
+    for cell in range(rows.starts[row], rows.starts[row + 1]):
+        place, weight = rows.stems[cell] * groups, rows.weights[cell]
+        first, second = first + weight * sums[place], second + weight * sums[place + 1]
+        third, fourth = third + weight * sums[place + 2], fourth + weight * sums[place + 3]
+    dots[0], dots[1], dots[2], dots[3] = first, second, third, fourth
+
+
 @entry
 def _improve(rows: _Rows, order: I64, group_of: I64, sums: F64, squares: F64, dots: F64) -> None:
     """`sums` has a row of groups for each stem. It and `squares`, their lengths, start at zero."""
@@ -46,12 +59,8 @@ def _improve(rows: _Rows, order: I64, group_of: I64, sums: F64, squares: F64, do
         moves = 0
         for index in range(len(order)):
             row = order[index]
-            for group in range(groups):
-                dots[group] = 0.0
-            for cell in range(rows.starts[row], rows.starts[row + 1]):
-                first, weight = rows.stems[cell] * groups, rows.weights[cell]
-                for group in range(groups):
-                    dots[group] += weight * sums[first + group]
+            for group in range(0, groups, _AT_ONCE):
+                _multiply(rows, row, sums[group:], groups, dots[group:])
             own = best = group_of[row]
             without = math.sqrt(max(squares[own] - 2 * dots[own] + 1, 0.0))
             most = math.sqrt(squares[own]) - without + _LEAST_GAIN
@@ -85,8 +94,8 @@ def grouped(vectors: Vectors, groups: int, stems: int) -> Integers:
     for _ in range(_STARTS):
         order, group_of = generator.permutation(filled), np.zeros(rows, np.int64)
         group_of[order] = np.arange(len(order)) % groups
-        sums, squares = np.zeros(stems * groups), np.zeros(groups)
-        _improve(_Rows(*vectors), order, group_of, sums, squares, np.empty(groups))
+        sums, squares = np.zeros(stems * groups + _AT_ONCE), np.zeros(groups)
+        _improve(_Rows(*vectors), order, group_of, sums, squares, np.empty(groups + _AT_ONCE))
         if (objective := np.sqrt(squares).sum()) > highest + _LEAST_GAIN:
             best, highest = group_of, objective
     return best

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from salton.api.tools.browse.numbering import Integers
 from salton.api.tools.browse.reading import spelled
-from salton.api.tools.browse.sample import NO_STEM, Integers, Sample
+from salton.api.tools.browse.sample import NO_STEM, Sample
 from salton.schema.analysis.words import is_unspaced
 
 _TERMS = 5

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from salton.api.tools.browse.numbering import Integers
 from salton.api.tools.browse.reading import drawn, fields_and_texts, hits_of, spelled
-from salton.api.tools.browse.sample import Integers
 from salton.jit.arena import reset, take
 from salton.jit.arrays import fill
 from salton.jit.compiler import entry, inline

@@ -1,5 +1,6 @@
 """The documents that a scatter learns its groups from, as weighted stems."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from itertools import count
 from typing import NamedTuple
@@ -7,23 +8,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from salton.api.tools.browse.numbering import Integers, WordNumbers
 from salton.api.tools.browse.reading import drawn, searched_texts
-from salton.schema.analysis.words import ranked_words
 from salton.schema.bm25 import DEFAULT_B, DEFAULT_K1, norms_for
 from salton.search.weighting.candidates import Norms
 from salton.segment.numbering import Hits
 from salton.segment.reader import Snapshot
 
-Integers = NDArray[np.int64]
-
 _MOST_DOCUMENTS = 2500
 _MOST_WORDS = 250_000
+_READ_AT_ONCE = 64
 _CHARACTERS_OF_A_DOCUMENT = 6000
 # In a larger sample, a stem that one document has says nothing about any group.
 _FEW_DOCUMENTS = 50
 NO_STEM = -1
-# Follows each value in the run of words, so that no phrase spans two.
-_BREAK = ""
 
 
 class Vectors(NamedTuple):
@@ -51,24 +49,26 @@ def _beginning(texts: list[str]) -> list[str]:
 
 
 class Sample:
-    """`run` holds the number of each word of each document, and `run_rows` says whose it is."""
+    """`run` holds the number of each word of each document, and `run_rows` says whose it is.
+
+    An empty word follows each value, so that no phrase spans two.
+    """
 
     def __init__(self, snapshot: Snapshot, hits: Hits) -> None:
         self.texts: list[list[str]] = []
-        numbers: dict[str, int] = defaultdict(count().__next__)
-        run: list[int] = []
-        ends = []
+        numbers, runs, ends = WordNumbers(), [], [0]
         hits = drawn(snapshot, hits, _MOST_DOCUMENTS)
-        for hit in hits.tolist():
-            if len(run) >= _MOST_WORDS:
-                break
-            self.texts.append(_beginning(searched_texts(snapshot.schema, snapshot.document(hit))))
-            for text in self.texts[-1]:
-                run += map(numbers.__getitem__, [*ranked_words(text), _BREAK])
-            ends.append(len(run))
-        self.hits, self.words = hits[: len(ends)], list(numbers)
-        self.run, lengths = np.array(run, np.int64), np.diff(ends, prepend=0)
-        self.run_rows = np.arange(len(ends)).repeat(lengths)
+        while len(self.texts) < len(hits) and ends[-1] < _MOST_WORDS:
+            documents = map(snapshot.document, hits[len(self.texts) :][:_READ_AT_ONCE].tolist())
+            batch = [_beginning(searched_texts(snapshot.schema, each)) for each in documents]
+            run, starts = numbers.run([text for texts in batch for text in texts])
+            ends += (ends[-1] + starts[np.cumsum([*map(len, batch)])]).tolist()
+            self.texts += batch
+            runs.append(run)
+        lengths = np.diff(ends[: bisect_left(ends, _MOST_WORDS) + 1])
+        self.hits, self.run = hits[: len(lengths)], np.concatenate(runs)[: lengths.sum()]
+        self.words = numbers.words[: self.run.max(initial=0) + 1]
+        self.run_rows = np.arange(len(lengths)).repeat(lengths)
         self._stem(snapshot)
         self._weigh(length_norms(snapshot), lengths)
 

@@ -13,8 +13,9 @@ from xxhash import xxh3_128_digest
 
 from salton.api.tools.browse.grouping import grouped, sums_of
 from salton.api.tools.browse.labels import Label, label_of
+from salton.api.tools.browse.numbering import Integers
 from salton.api.tools.browse.reading import hits_of
-from salton.api.tools.browse.sample import Integers, Sample, length_norms
+from salton.api.tools.browse.sample import Sample, length_norms
 from salton.search.weighting.candidates import Candidates
 from salton.search.weighting.weights import Weights
 from salton.segment.lookup import global_documents
