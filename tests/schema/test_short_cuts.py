@@ -1,12 +1,15 @@
 """Ways round analysing a whole text give what the analyser gives."""
 
 from collections import Counter
+from itertools import chain
 from random import Random
 
 import numpy as np
 import pytest
 
 import salton
+from salton.api.tools.browse.numbering import WordNumbers
+from salton.api.tools.browse.reading import plain_word
 from salton.indexing import occurrences, pieces
 from salton.indexing.values import flat_values
 from salton.indexing.vocabulary import Vocabulary
@@ -14,7 +17,7 @@ from salton.query.tree import Words
 from salton.schema.analysis.analyzer import Analyzer
 from salton.schema.analysis.extras import may_have_extras
 from salton.schema.analysis.pieces import lower_initials, pieces_of
-from salton.schema.analysis.words import split_words, tokens, words_and_pairs
+from salton.schema.analysis.words import ranked_words, split_words, tokens, words_and_pairs
 from salton.schema.fields import TAGS_PER_FIELD, WORDS
 from salton.search.snippets.finder import Finder
 from salton.segment.counts import stem_counts
@@ -152,3 +155,19 @@ def test_stems_are_counted_by_distinct_pieces():
         stems = schema.analyzer.all_stems(lower_initials(text))[0]
         counted = stem_counts(schema, {"title": text, "tags": [text, text]})
         assert counted == (Counter(stems * 3), 3 * len(split_words(text))), text
+
+
+def test_browsing_numbers_the_ranked_words():
+    numbers, given = WordNumbers(), ["", *texts(3000), "#", "a\0b"]
+    for batch in (given[:100], [], given[100:]):
+        run, starts = numbers.run(batch)
+        words = np.array(numbers.words, object)[run].tolist()
+        for text, start, end in zip(batch, starts[:-1], starts[1:], strict=True):
+            assert words[start:end] == [*ranked_words(text), ""], text
+    assert numbers.words == [*dict.fromkeys(chain([""], *map(ranked_words, given)))]
+
+
+def test_runs_between_spaces_have_the_words_of_the_whole():
+    for text in texts(3000):
+        runs = ([word] if (word := plain_word(run)) else ranked_words(run) for run in text.split())
+        assert [*chain(*runs)] == ranked_words(text), text

@@ -1,7 +1,7 @@
 """The best documents so far, and their final order.
 
-Each is a `score_key` of its global document. Every document that ties with the k-th is kept, so
-ids are only looked at in the end.
+Each is a `score_key` of its global document. Documents that tie with the k-th are kept, so ids are
+only looked at in the end. Only when ties pile up do `limit_ties` and `within_limit` look sooner.
 """
 
 from typing import NamedTuple
@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from salton.jit.arena import take
-from salton.jit.arrays import select_smallest
+from salton.jit.arrays import fill, select_smallest
 from salton.jit.bits import prefetch, swap_bytes
 from salton.jit.compiler import inline, kernel, noinline
 from salton.jit.spans import I64, Records, address_of, record_dtype, span_at
 from salton.search.ranked.ordering import sort_first
 from salton.search.ranked.scoring import expect_numbers
-from salton.segment.handle import Handle
+from salton.segment.handle import Handle, read_number
 from salton.segment.lexicon import compare_keys, first_term, key_at, key_of, key_word
 from salton.segment.numbering import (
     document_base,
@@ -25,6 +25,8 @@ from salton.segment.numbering import (
 )
 
 _FEW_HITS = 64
+_MANY_TIES = 256
+_NO_LIMIT = 2**63 - 1
 
 
 class Collector:
@@ -34,6 +36,7 @@ class Collector:
     count: int
     tidy_count: int  # How many keys the last tidying left.
     threshold: int  # No lower score can be among the best.
+    limits: int  # 0, or the address of a `_ranked` key for each segment, that k of its own reach.
 
 
 COLLECTOR = record_dtype(Collector)
@@ -54,7 +57,7 @@ def keys_of(collector: Collector) -> I64:
 def new_collector(k: int, arena: I64) -> Collector:
     collector: Collector = take(arena, 1, COLLECTOR)[0]
     collector.k, collector.threshold = k, 1
-    collector.keys = collector.room = collector.count = collector.tidy_count = 0
+    collector.keys = collector.room = collector.count = collector.tidy_count = collector.limits = 0
     return collector
 
 
@@ -84,6 +87,47 @@ def tidy(collector: Collector) -> None:
         kept += key_score(keys[index]) == worst
     collector.count = collector.tidy_count = kept
     collector.threshold = max(worst, collector.threshold)
+
+
+@inline
+def _ranked(segment: Handle, key: int) -> int:
+    """With its id rank in place of its global document. `_NO_LIMIT` if of another segment."""
+    document = key_item(key) - document_base(segment)
+    if not 0 <= document < segment.documents:
+        return _NO_LIMIT
+    return key - key_item(key) + read_number(segment, segment.ranks, document)
+
+
+@noinline
+def within_limit(collector: Collector, segment: Handle, keys: I64) -> int:
+    """Drop the segment's keys that come after k others of it. Returns how many keys are left."""
+    limit, kept = span_at(collector.limits + 8 * segment.number, 1, np.int64)[0], 0
+    for index in range(len(keys)):
+        ranked, keys[kept] = _ranked(segment, keys[index]), keys[index]
+        kept += (ranked <= limit) | (ranked == _NO_LIMIT)
+    return kept
+
+
+@noinline
+def limit_ties(collector: Collector, segments: Records[Handle], arena: I64) -> None:
+    """If a tidy collector is full of ties, keep only each segment's best k, now and later."""
+    if collector.count <= 2 * collector.k * len(segments) + _MANY_TIES:
+        return
+    if not collector.limits:
+        collector.limits = address_of(take(arena, len(segments), np.int64))
+    limits, mark = span_at(collector.limits, len(segments), np.int64), arena[0]
+    fill(limits, _NO_LIMIT)
+    own = take(arena, collector.count, np.int64)
+    for number in range(len(segments)):
+        keys, count = keys_of(collector), 0
+        for index in range(len(keys)):
+            own[count] = _ranked(segments[number], keys[index])
+            count += own[count] != _NO_LIMIT
+        if count >= collector.k:
+            select_smallest(own[:count], collector.k)
+            limits[number] = own[collector.k - 1]
+            collector.count = within_limit(collector, segments[number], keys)
+    arena[0], collector.tidy_count = mark, collector.count
 
 
 @kernel

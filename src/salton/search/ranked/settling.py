@@ -19,7 +19,7 @@ from salton.search.ranked.candidates import (
     take_reaching,
     thin_out,
 )
-from salton.search.ranked.collector import more_keys, tidy
+from salton.search.ranked.collector import limit_ties, more_keys, tidy, within_limit
 from salton.search.ranked.formula import assured_score, penalise
 from salton.search.ranked.scoring import score_documents
 from salton.search.ranked.stems import verify_for
@@ -64,6 +64,8 @@ def _collect(task: Task, segment: Handle, documents: U32, arena: I64) -> None:
             keys[index] = keys[place]
     if top_k.formula.curve:
         penalise(segment, top_k.formula, documents, keys[:count])
+    if collector.limits:
+        count = within_limit(collector, segment, keys[:count])
     collector.count -= len(keys) - count
     arena[0] = mark
 
@@ -121,6 +123,7 @@ def raise_threshold(task: Task, waiting: Waiting, arena: I64) -> None:
     if not waiting.is_assured or candidates.count > min(_WAITING + 3 * k, MOST_WAITING):
         settle(task, candidates, arena)
         tidy(collector)
+        limit_ties(collector, task.segments, arena)
 
 
 @kernel

@@ -9,7 +9,7 @@ import numpy as np
 from salton.errors import QueryError
 from salton.jit.arena import reset, spend, take
 from salton.jit.arrays import fill
-from salton.jit.bits import LANES, count_bits, prefetch
+from salton.jit.bits import LANES, prefetch
 from salton.jit.compiler import entry, inline, kernel
 from salton.jit.spans import F64, I64, U8, U32, Records, address_of, span_at
 from salton.schema.fields import STEMS
@@ -20,7 +20,6 @@ from salton.search.ranked.postings import (
     Stem,
     copy_stem,
     find_posting,
-    postings_of,
 )
 from salton.segment.frequencies import (
     WINDOW_BITS,
@@ -31,8 +30,8 @@ from salton.segment.handle import Handle, checked, clusters_of
 from salton.segment.lexicon import KEY_PADDING, LOOKUP_STAGES, MISSING, expect_term, find_term
 from salton.segment.postings import (
     TermRecord,
-    bit_at,
     bitmap_at,
+    count_within,
     locate_term,
     open_term,
     verify_documents,
@@ -49,16 +48,17 @@ _ends_key = re.compile(r"[\0- ]").search
 
 
 @kernel
-def _count_live(segment: Handle, stem: Stem, arena: I64) -> int:
-    live, count = bitmap_at(segment.live, segment.documents), 0
-    if stem.bitmap:
-        bitmap = bitmap_at(stem.bitmap, segment.documents)
-        for word in range(len(live)):
-            count += count_bits(bitmap[word] & live[word])
-    else:
-        listed = postings_of(segment, stem, arena)
-        for index in range(len(listed)):
-            count += bit_at(live, listed[index])
+def document_frequency(segment: Handle, term: int, arena: I64) -> int:
+    """Of a stem, among live documents. Without deletions, none of its postings is read."""
+    if term == MISSING:
+        return 0
+    if not segment.live:
+        return locate_term(segment, term).size
+    known = span_at(segment.live_counts + 4 * term, 1, np.uint32)
+    if not known[0]:
+        live = bitmap_at(segment.live, segment.documents)
+        known[0] = 1 + count_within(segment, term, live, arena)
+    count: int = known[0] - 1
     return count
 
 
@@ -118,13 +118,7 @@ def _locate_stem(segment: Handle, key: U8, stem: Stem, is_whole: bool, arena: I6
     if is_whole:
         checked(segment, record.payload, ranks_size + record.size)
         _expect_bytes(stem, clusters_of(segment.documents, segment.cluster_bits))
-    if not segment.live:
-        return record.size
-    known = span_at(segment.live_counts + 4 * term, 1, np.uint32)
-    if not known[0]:
-        known[0] = 1 + _count_live(segment, stem, arena)
-    live: int = known[0] - 1
-    return live
+    return document_frequency(segment, term, arena) if segment.live else record.size
 
 
 @inline
@@ -211,13 +205,14 @@ def open_stems(
 
 @entry
 def _count_documents(arena: I64, segments: Records[Handle], keys: U8, counts: I64) -> int:
+    reset(arena)
     start = 0
     for index in range(len(counts)):
-        reset(arena)
-        key, stem, counts[index] = key_from(keys, start), take(arena, 1, STEM)[0], 0
+        key, counts[index] = key_from(keys, start), 0
         start += len(key) + 1
         for number in range(len(segments)):
-            counts[index] += open_stem(segments[number], key, stem, arena)
+            term = find_term(segments[number], STEMS, key)
+            counts[index] += document_frequency(segments[number], term, arena)
     return 0
 
 

@@ -21,7 +21,7 @@ from salton.jit.spans import I64, U8, U32, Records, address_of, span_at
 from salton.schema.fields import STEMS
 from salton.search.boolean.program import key_from
 from salton.search.ranked.postings import STEM, postings_of
-from salton.search.ranked.stems import joined, open_stem
+from salton.search.ranked.stems import document_frequency, joined, open_stem
 from salton.search.weighting.frequencies import all_frequencies, all_lengths, frequencies_in
 from salton.search.weighting.statistics import OwnStatistics, Statistics, stem_count
 from salton.segment.counts import stem_counts
@@ -156,12 +156,12 @@ class _Forward(NamedTuple):
 @kernel
 def _identify(segments: Records[Handle], parts: I64, key: U8, arena: I64) -> int:
     """A number that is the same for a stem in all segments, and holds its document frequency."""
-    mark, stem, df, first = arena[0], take(arena, 1, STEM)[0], 0, MISSING
+    df, first = 0, MISSING
     for number in range(len(segments)):
-        df += open_stem(segments[number], key, stem, arena)
-        if stem.size and first == MISSING:
-            first = parts[3 * number + 2] + find_term(segments[number], STEMS, key)
-    arena[0] = mark
+        term = find_term(segments[number], STEMS, key)
+        df += document_frequency(segments[number], term, arena)
+        if term != MISSING and first == MISSING:
+            first = parts[3 * number + 2] + term
     return score_key(df, first)
 
 

@@ -51,10 +51,20 @@ def searched_texts(schema: Schema, document: dict[str, Any]) -> list[str]:
     return [text for _, text in fields_and_texts(schema, document)]
 
 
+def plain_word(run: str) -> str:
+    """The one word of a run between spaces, if it is only ASCII letters in punctuation."""
+    bare = run.strip(',.;:!?"()“”‘’')
+    return bare.lower() if bare.isascii() and bare.isalpha() else ""
+
+
 def _spellings(text: str) -> Iterator[tuple[str, str]]:
     """Of each distinct run between spaces."""
-    text = " ".join(dict.fromkeys(text.split()))
-    return ((word, text[start:end].lower()) for word, start, end in tokens(text, written=True))
+    for run in dict.fromkeys(text.split()):
+        if word := plain_word(run):
+            yield word, word
+        else:
+            for word, start, end in tokens(run, written=True):
+                yield word, run[start:end].lower()
 
 
 def spelled(words: list[str], texts: Iterable[str]) -> list[str]:
@@ -62,10 +72,10 @@ def spelled(words: list[str], texts: Iterable[str]) -> list[str]:
     spellings = {word: word for word in words}
     missing = {word for word in spellings if not is_unspaced(word)}
     for text in texts:
-        if not missing:
-            break
-        for word, spelling in _spellings(text):
+        for word, spelling in _spellings(text) if missing else ():
             if word in missing:
                 missing.remove(word)
                 spellings[word] = spelling
+                if not missing:
+                    break
     return [spellings[word] for word in words]

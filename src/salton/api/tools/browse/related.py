@@ -36,7 +36,7 @@ from salton.segment.postings import (
 from salton.segment.reader import Bitmap, Snapshot, count_of
 
 # Reading a word of a stored document takes about as long as passing over this many in postings.
-_COST_OF_READING = 2000
+_COST_OF_READING = 5000
 _CANDIDATES_GROWTH = 4
 _READ_FOR_A_NAME, _CHARACTERS_FOR_A_NAME = 5, 50_000
 

@@ -4,11 +4,18 @@ from collections import Counter, defaultdict
 from typing import Any
 
 from salton.api.searcher import Searcher
-from salton.api.tools.browse.reading import searched_texts, spelled
+from salton.api.tools.browse.reading import plain_word, searched_texts, spelled
 from salton.query.filters import Where
 from salton.query.thesaurus.stored import recogniser_of
 from salton.schema.analysis.words import ranked_words
 from salton.search.wall import require, wall_of
+
+
+def _count_words(text: str, counts: Counter[str]) -> None:
+    """Each distinct run between spaces is read once."""
+    for run, times in Counter(text.split()).items():
+        for word in [plain] if (plain := plain_word(run)) else ranked_words(run):
+            counts[word] = counts.get(word, 0) + times
 
 
 def terms_of(searcher: Searcher, id: Any, where: Where) -> dict[str, int]:
@@ -18,8 +25,11 @@ def terms_of(searcher: Searcher, id: Any, where: Where) -> dict[str, int]:
     texts, counts = searched_texts(schema, document), Counter[str]()
     unnamed = Counter[str]()
     for text in texts:
+        if not recogniser:
+            _count_words(text, unnamed)
+            continue
         words, named = ranked_words(text), set[int]()
-        for start, end, concepts in recogniser.mentions(text, words) if recogniser else ():
+        for start, end, concepts in recogniser.mentions(text, words):
             if len(concepts) == 1:  # Otherwise there is no telling which is meant.
                 counts[concepts[0].term] += 1
                 named.update(range(start, end))
