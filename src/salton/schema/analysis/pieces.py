@@ -12,12 +12,13 @@ _DIGIT = r"[^\x00-/:-\x7f]"
 # A capital that says nothing: an initial, or a lone letter that starts a sentence.
 _INITIAL = re.compile(rf"[A-Z](?<!{_INSIDE}.)(?<!'.)(?:(?=[a-z])|(?= )(?<!{_INSIDE}[ -].))")
 _PIECE = re.compile(
-    r'(?:[^\x00-"$-*,-/:-@\[-`{-\x7f]+'  # Inside, # or +.
-    rf"|(?<={_INSIDE})'(?={_INSIDE})"
+    r'(?:[^\x00-"$-*,-/:-@\[-`{-\x7f]++'  # Inside, # or +.
+    r"|(?=[',.][^ ])(?:"  # Only to fail sooner.
+    rf"(?<={_INSIDE})'(?={_INSIDE})"
     rf"|(?<={_DIGIT}),(?={_DIGIT})"
     r"|(?<![A-Za-z.)\]])\.(?=[0-9])"
     rf"|(?<={_INSIDE})\.(?={_INSIDE})(?:(?<![A-Za-z0-9]{{3}}.)(?![A-Za-z0-9]{{3}})|(?=[^\0-\x7f]))"
-    r")+"
+    r"))+"
 )
 
 

@@ -29,7 +29,7 @@ from salton.jit.compiler import inline, kernel
 from salton.jit.spans import F64, I64, U8, Records, address_of, record_dtype, span_at
 from salton.search.ranked.postings import Stem
 from salton.segment.frequencies import HIGHEST_IMPACT
-from salton.segment.handle import Handle, clusters_of, read_number
+from salton.segment.handle import Handle, clusters_of
 
 POWER, SHORTFALL, BELIEF, SHARE, SMOOTHED, NATURAL, LOGARITHM, AUGMENTED, BINARY = range(9)
 MOST_FREQUENT = 2.0**32
@@ -119,8 +119,7 @@ def curved_score(
 
 
 @inline
-def penalty_of(segment: Handle, curve: Curve, document: int) -> int:
-    length = read_number(segment, segment.lengths, document)
+def penalty_of(curve: Curve, length: int) -> int:
     return int(curve.penalty * curve.scale * math.log1p(length / curve.parameter))
 
 

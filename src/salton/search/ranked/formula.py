@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from salton.jit.arena import take
+from salton.jit.arrays import fill
 from salton.jit.compiler import inline, kernel, noinline
 from salton.jit.lanes import FULL
 from salton.jit.spans import I64, U32, Records, address_of, span_at
@@ -19,11 +20,12 @@ from salton.search.ranked.laid_out import exact_at, exact_score
 from salton.search.ranked.postings import Stem, frequency_in, length_of, postings_of
 from salton.segment.frequencies import HIGHEST_IMPACT
 from salton.segment.handle import Handle, clusters_of
-from salton.segment.numbering import score_key
+from salton.segment.numbering import key_score, score_key
 
 LEVEL_BITS = 15
 # Under other norms than the stored ones, bounds are tightest for this impact.
 _USUAL_IMPACT = 0.6
+_USUAL_LENGTHS = 512
 _USUAL_LEVEL = 2**13  # Of a threshold.
 
 
@@ -172,8 +174,24 @@ def is_close(slack: Slack) -> bool:
 
 
 @noinline
-def penalise(segment: Handle, formula: Formula, documents: U32, keys: I64) -> None:
-    """Lower the scores in the collector's keys. Bounds leave this out, and so still hold."""
-    curve = curve_at(formula.curve)
-    for index in range(len(keys) if curve.penalty else 0):
-        keys[index] += score_key(-penalty_of(segment, curve, documents[index]), 0)
+def penalise(
+    segment: Handle, formula: Formula, documents: U32, keys: I64, threshold: int, arena: I64
+) -> int:
+    """Lower the scores in the collector's keys, and keep those that still reach the threshold.
+
+    Bounds leave this out, and so still hold. Returns how many keys are left.
+    """
+    curve, kept = curve_at(formula.curve), 0
+    if not curve.penalty:
+        return len(keys)
+    lowest = threshold if threshold > 1 else -(2**31)  # Until then, a hit may fall below 0.
+    by_length = take(arena, _USUAL_LENGTHS, np.uint32)  # 0 until it is needed.
+    fill(by_length, 0)
+    for index in range(len(keys)):
+        length = length_of(segment, documents[index])
+        slot = min(length, _USUAL_LENGTHS - 1)
+        if slot == _USUAL_LENGTHS - 1 or not by_length[slot]:
+            by_length[slot] = penalty_of(curve, length)
+        keys[kept] = keys[index] + score_key(-by_length[slot], 0)
+        kept += key_score(keys[kept]) >= lowest
+    return kept

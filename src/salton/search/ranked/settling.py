@@ -63,7 +63,7 @@ def _collect(task: Task, segment: Handle, documents: U32, arena: I64) -> None:
                 place += 1
             keys[index] = keys[place]
     if top_k.formula.curve:
-        penalise(segment, top_k.formula, documents, keys[:count])
+        count = penalise(segment, top_k.formula, documents, keys[:count], threshold, arena)
     if collector.limits:
         count = within_limit(collector, segment, keys[:count])
     collector.count -= len(keys) - count
