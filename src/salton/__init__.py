@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from salton.schema.embedding.record import Embedding
     from salton.schema.fields import Field
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Each is imported on first use, so that `salton --help` starts at once.
 _MODULES = {
