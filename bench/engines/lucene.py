@@ -22,6 +22,9 @@ JVM_OPTIONS = (
     "--enable-native-access=ALL-UNNAMED",
     "-XX:+UseParallelGC",
     "-Xbatch",  # Searching waits for the compiler, so a busy machine cannot leave it cold.
+    # Fresh pages cost several times a search, so the young objects keep to pages in use.
+    "-XX:+AlwaysPreTouch",
+    "-Xmn128m",
     "-Xms2g",
     "-Xmx6g",
 )
