@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 # `python -m bench clusters sizes --corpus mixed` fits these to the kernels.
-OPENING_COST = 68.0
-SCANNING_COST = 0.95
+OPENING_COST = 41.0
+SCANNING_COST = 0.58
 
 
 class Effort(NamedTuple):
