@@ -1,6 +1,7 @@
 """Shards answer as one index does. These run in one process; test_cluster.py has the workers."""
 
 import shutil
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
@@ -249,7 +250,10 @@ def test_many_shards_get_enough_open_files(tmp_path):
     files = write_files(tmp_path / "files", {"a.jsonl": rows(0, *range(90))})
     ShardedIndex.build(tmp_path / "index", files, shards=20).close()
     before = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (32, before[1]))
+    # Room for eight more files, however many earlier tests have left open.
+    with ExitStack() as stack:
+        highest = max(stack.enter_context(Path(__file__).open()).fileno() for _ in range(8))
+    resource.setrlimit(resource.RLIMIT_NOFILE, (highest + 1, before[1]))
     try:
         with ShardedIndex.open(tmp_path / "index") as index:
             assert index.count("tea") == 90
